@@ -1,0 +1,114 @@
+/* Memory, text and error helpers that know nothing of GPUs. */
+#ifndef GPUINFO_BASE_H
+#define GPUINFO_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __GNUC__
+#define PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+#else
+#define PRINTF(at)
+#endif
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* A number that may be unknown. Zeroed memory is unknown. */
+struct num {
+	int64_t value;
+	bool known;
+};
+#define KNOWN(n) ((struct num){ (int64_t)(n), true })
+#define UNKNOWN ((struct num){ 0, false })
+
+/* fail.c */
+
+enum exit_status { EXIT_DONE, EXIT_UNMET, EXIT_USAGE, EXIT_IO };
+
+/* Errors of our own, numbered beyond any errno. */
+enum { ERR_EMPTY = 10000, ERR_NOT_ELF, ERR_CUT, ERR_SPECIAL, ERR_TOO_BIG, ERR_DANGLING, ERR_FOREIGN, ERR_MALFORMED };
+
+const char *error_name(int error);
+const char *error_text(int error);
+int error_from_name(const char *name); /* 0 if there is none */
+bool error_is_absence(int error);
+
+int write_all(int fd, const char *data, size_t length); /* 0 or an errno */
+void complain(const char *format, ...) PRINTF(1);
+void fail_prints(const char *text); /* what fail() leaves on stdout */
+_Noreturn void fail(enum exit_status status, const char *format, ...) PRINTF(2);
+_Noreturn void fail_no_memory(void);
+
+/* mem.c: one pool owns every allocation. Memory comes zeroed, and running out is fatal. */
+
+void *mem_alloc(size_t count, size_t size);
+void *mem_copy(const void *from, size_t count, size_t size);
+void *mem_grow(void *array, size_t count, size_t size);
+void *mem_mark(void);
+void mem_release(const void *mark); /* frees what came after the mark; NULL frees everything */
+
+/* Adds a zeroed element to an array that only APPEND has grown, and points to it. The array may move. */
+#define APPEND(array, count) ((array) = mem_grow((array), (count), sizeof *(array)), &(array)[(count)++])
+
+/* text.c */
+
+struct buf {
+	char *data;
+	size_t length, room;
+};
+
+void buf_bytes(struct buf *buf, const char *data, size_t length);
+void buf_add(struct buf *buf, const char *text);
+void buf_char(struct buf *buf, char c);
+void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2);
+void buf_item(struct buf *buf, const char *separator, const char *text); /* no separator before the first */
+const char *buf_text(const struct buf *buf);
+
+struct list {
+	const char **items;
+	size_t count;
+};
+
+void list_add(struct list *list, const char *item);
+void list_add_once(struct list *list, const char *item);
+bool list_has(const struct list *list, const char *item);
+void list_sort(struct list *list); /* in version order */
+const char *list_join(const struct list *list, const char *separator);
+struct list text_split(const char *text, const char *separators); /* keeps empty pieces; NULL gives none */
+struct list text_words(const char *text, const char *separators); /* drops them */
+
+char *text_copy(const char *text, size_t length);
+char *text_format(const char *format, ...) PRINTF(1);
+char *text_trim(const char *text);
+char *text_lower(const char *text);
+bool text_same(const char *a, const char *b);                 /* either may be NULL */
+bool text_in(const char *word, const char *words);            /* among space-separated words */
+const char *text_after(const char *text, const char *prefix); /* NULL without the prefix */
+int text_version_order(const char *a, const char *b);         /* runs of digits compare as numbers */
+const char *text_nearest(const char *word, const struct list *choices);
+const char *text_ranges(const uint32_t *numbers, size_t count); /* 0-3,7 */
+const char *text_size(int64_t bytes);                           /* 24.0 GiB */
+const char *path_base(const char *path);
+const char *path_dir(const char *path);
+const char *path_join(const char *dir, const char *name);
+
+bool is_digit(char c);
+bool is_alnum(char c);
+bool is_space(char c);
+int hex_digit(char c); /* -1 if it is none */
+/* Reads digits and returns what follows them, or NULL if there are none or they overflow. */
+const char *scan_number(const char *text, uint32_t base, uint64_t *value);
+bool parse_number(const char *text, uint32_t base, uint64_t max, uint64_t *value);
+
+/* quote.c: one function for each syntax that outside text can land in. */
+
+const char *quote_terminal(const char *text);
+const char *quote_sh(const char *text);    /* one word, for people and for sourcing */
+const char *quote_octal(const char *text); /* a printf format that survives splitting and globbing */
+const char *quote_fish(const char *text);
+const char *quote_json(const char *text);
+const char *quote_csv(const char *text);
+bool is_plain_word(const char *text); /* no shell needs it quoted */
+size_t text_width(const char *text);  /* terminal columns of valid UTF-8 */
+
+#endif

@@ -1,0 +1,377 @@
+/* Strings, string lists, paths and numbers. Nothing here depends on the locale. */
+#include "base.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char *buf_reserve(struct buf *buf, size_t length)
+{
+	if (buf->length + length >= buf->room) {
+		const size_t room = buf->length * 2 + length + 32;
+		char *data = mem_alloc(room, 1);
+
+		if (buf->length)
+			memcpy(data, buf->data, buf->length);
+		buf->data = data;
+		buf->room = room;
+	}
+	return buf->data + buf->length;
+}
+
+void buf_bytes(struct buf *buf, const char *data, size_t length)
+{
+	char *end = buf_reserve(buf, length);
+
+	memcpy(end, data, length);
+	end[length] = '\0';
+	buf->length += length;
+}
+
+void buf_add(struct buf *buf, const char *text)
+{
+	buf_bytes(buf, text, strlen(text));
+}
+
+void buf_char(struct buf *buf, char c)
+{
+	buf_bytes(buf, &c, 1);
+}
+
+static void buf_vprintf(struct buf *buf, const char *format, va_list args)
+{
+	char small[256];
+	va_list again;
+
+	va_copy(again, args);
+	const int printed = vsnprintf(small, sizeof small, format, args);
+	const size_t length = printed < 0 ? 0 : (size_t)printed;
+
+	if (length < sizeof small) {
+		buf_bytes(buf, small, length);
+	} else {
+		(void)vsnprintf(buf_reserve(buf, length), length + 1, format, again);
+		buf->length += length;
+	}
+	va_end(again);
+}
+
+void buf_printf(struct buf *buf, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	buf_vprintf(buf, format, args);
+	va_end(args);
+}
+
+void buf_item(struct buf *buf, const char *separator, const char *text)
+{
+	if (buf->length)
+		buf_add(buf, separator);
+	buf_add(buf, text);
+}
+
+const char *buf_text(const struct buf *buf)
+{
+	return buf->data ? buf->data : "";
+}
+
+void list_add(struct list *list, const char *item)
+{
+	*APPEND(list->items, list->count) = item;
+}
+
+void list_add_once(struct list *list, const char *item)
+{
+	if (!list_has(list, item))
+		list_add(list, item);
+}
+
+bool list_has(const struct list *list, const char *item)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (text_same(list->items[i], item))
+			return true;
+	return false;
+}
+
+static int compare_items(const void *a, const void *b)
+{
+	const char *const *x = a, *const *y = b;
+	const int order = text_version_order(*x, *y);
+
+	return order ? order : strcmp(*x, *y);
+}
+
+void list_sort(struct list *list)
+{
+	if (list->count > 1)
+		qsort(list->items, list->count, sizeof *list->items, compare_items);
+}
+
+const char *list_join(const struct list *list, const char *separator)
+{
+	struct buf out = { 0 };
+
+	for (size_t i = 0; i < list->count; i++) {
+		buf_add(&out, i ? separator : "");
+		buf_add(&out, list->items[i]);
+	}
+	return buf_text(&out);
+}
+
+static struct list split(const char *text, const char *separators, bool keep_empty)
+{
+	struct list pieces = { 0 };
+
+	while (text) {
+		const size_t length = strcspn(text, separators);
+
+		if (length || keep_empty)
+			list_add(&pieces, text_copy(text, length));
+		text = text[length] ? text + length + 1 : NULL;
+	}
+	return pieces;
+}
+
+struct list text_split(const char *text, const char *separators)
+{
+	return split(text, separators, true);
+}
+
+struct list text_words(const char *text, const char *separators)
+{
+	return split(text, separators, false);
+}
+
+char *text_copy(const char *text, size_t length)
+{
+	return memcpy(mem_alloc(length + 1, 1), text, length);
+}
+
+char *text_format(const char *format, ...)
+{
+	struct buf out = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	buf_vprintf(&out, format, args);
+	va_end(args);
+	return out.data;
+}
+
+char *text_trim(const char *text)
+{
+	while (is_space(*text))
+		text++;
+	size_t length = strlen(text);
+
+	while (length && is_space(text[length - 1]))
+		length--;
+	return text_copy(text, length);
+}
+
+char *text_lower(const char *text)
+{
+	char *lower = text_copy(text, strlen(text));
+
+	for (char *c = lower; *c; c++)
+		if (*c >= 'A' && *c <= 'Z')
+			*c = (char)(*c - 'A' + 'a');
+	return lower;
+}
+
+bool text_same(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool text_in(const char *word, const char *words)
+{
+	if (!word || !*word || strchr(word, ' '))
+		return false;
+	const size_t length = strlen(word);
+
+	for (const char *at = strstr(words, word); at; at = strstr(at + 1, word))
+		if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+			return true;
+	return false;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+	if (!text)
+		return NULL;
+	for (; *prefix; prefix++, text++)
+		if (*prefix != *text)
+			return NULL;
+	return text;
+}
+
+int text_version_order(const char *a, const char *b)
+{
+	while (*a || *b) {
+		uint64_t x = 0, y = 0;
+		const char *after_a = scan_number(a, 10, &x), *after_b = scan_number(b, 10, &y);
+
+		if (!after_a || !after_b) {
+			x = (unsigned char)*a;
+			y = (unsigned char)*b;
+			after_a = a + 1;
+			after_b = b + 1;
+		}
+		if (x != y)
+			return x < y ? -1 : 1;
+		a = after_a;
+		b = after_b;
+	}
+	return 0;
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+/* Levenshtein distance, over the first 64 bytes of the word. */
+static size_t edit_distance(const char *word, const char *choice)
+{
+	size_t row[65];
+	const size_t length = smaller(strlen(word), COUNT(row) - 1);
+
+	for (size_t i = 0; i <= length; i++)
+		row[i] = i;
+	for (; *choice; choice++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t i = 1; i <= length; i++) {
+			const size_t replaced = diagonal + (word[i - 1] != *choice);
+
+			diagonal = row[i];
+			row[i] = smaller(replaced, smaller(row[i], row[i - 1]) + 1);
+		}
+	}
+	return row[length];
+}
+
+const char *text_nearest(const char *word, const struct list *choices)
+{
+	const char *nearest = "";
+	size_t best = SIZE_MAX;
+
+	for (size_t i = 0; i < choices->count; i++) {
+		const char *choice = choices->items[i];
+		/* A word that was only cut short counts as one and a half edits away. */
+		const size_t distance =
+			smaller(2 * edit_distance(word, choice), text_after(choice, word) ? 3 : SIZE_MAX);
+
+		if (distance < best) {
+			best = distance;
+			nearest = choice;
+		}
+	}
+	return nearest;
+}
+
+const char *text_ranges(const uint32_t *numbers, size_t count)
+{
+	struct buf out = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		const size_t first = i;
+
+		while (i + 1 < count && numbers[i + 1] == numbers[i] + 1)
+			i++;
+		buf_printf(&out, "%s%" PRIu32, first ? "," : "", numbers[first]);
+		if (i > first)
+			buf_printf(&out, "-%" PRIu32, numbers[i]);
+	}
+	return buf_text(&out);
+}
+
+const char *text_size(int64_t bytes)
+{
+	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB" };
+	size_t unit = 0;
+	int64_t scale = 1024;
+
+	if (bytes < scale)
+		return text_format("%" PRId64 " B", bytes);
+	for (; unit + 1 < COUNT(units) && bytes / scale >= 1000; unit++)
+		scale *= 1024;
+	const int64_t tenths = bytes / scale * 10 + (bytes % scale * 10 + scale / 2) / scale;
+
+	return text_format("%" PRId64 ".%" PRId64 " %s", tenths / 10, tenths % 10, units[unit]);
+}
+
+const char *path_base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+const char *path_dir(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash && slash != path ? text_copy(path, (size_t)(slash - path)) : "/";
+}
+
+const char *path_join(const char *dir, const char *name)
+{
+	const size_t length = text_same(dir, "/") ? 0 : strlen(dir), size = strlen(name) + 1;
+	char *path = mem_alloc(length + 1 + size, 1);
+
+	memcpy(path, dir, length);
+	path[length] = '/';
+	memcpy(path + length + 1, name, size);
+	return path;
+}
+
+bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+bool is_alnum(char c)
+{
+	return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+bool is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+int hex_digit(char c)
+{
+	if (is_digit(c))
+		return c - '0';
+	if (c >= 'a' && c <= 'f')
+		return c - 'a' + 10;
+	return c >= 'A' && c <= 'F' ? c - 'A' + 10 : -1;
+}
+
+const char *scan_number(const char *text, uint32_t base, uint64_t *value)
+{
+	const char *at = text;
+
+	*value = 0;
+	for (int digit = 0; at && (digit = hex_digit(*at)) >= 0 && (uint32_t)digit < base; at++) {
+		if (*value >> 59 && *value > (UINT64_MAX - (uint64_t)digit) / base)
+			return NULL;
+		*value = *value * base + (uint64_t)digit;
+	}
+	return at == text ? NULL : at;
+}
+
+bool parse_number(const char *text, uint32_t base, uint64_t max, uint64_t *value)
+{
+	const char *end = scan_number(text, base, value);
+
+	return end && !*end && *value <= max;
+}

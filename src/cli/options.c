@@ -1,0 +1,313 @@
+/* Turns the command line into a request. Every mistake names the word at fault, and the nearest valid one. */
+#include "cli.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_WAIT = 86400 };
+
+struct parser {
+	struct request *request;
+	const struct option *mode, *format;
+	const struct option **seen;
+	size_t seen_count;
+	struct list conditions;
+	bool redact_given;
+};
+
+/* An eval or a docker run must fail with us, even if what failed is the parsing of the options. */
+const char *options_failure_output(int argc, char *const *argv)
+{
+	for (int i = 1; i < argc; i++) {
+		const char *tool = text_same(argv[i], "--emit") ? argv[i + 1] : text_after(argv[i], "--emit=");
+
+		if (text_same(argv[i], "--env") || text_after(argv[i], "--env="))
+			return "false;\n";
+		if (tool && !text_in(tool, "cdi labels"))
+			return "--gpuinfo-failed\n";
+	}
+	return "";
+}
+
+static const char *nearest_option(const char *word)
+{
+	struct list names = { 0 };
+
+	for (size_t i = 0; option_at(i); i++)
+		list_add(&names, option_at(i)->name);
+	return text_nearest(text_format("--%s", word + strspn(word, "-")), &names);
+}
+
+static const struct option *find_option(const char *name)
+{
+	for (size_t i = 0; option_at(i); i++)
+		if (text_same(option_at(i)->name, name))
+			return option_at(i);
+	fail(EXIT_USAGE, "unknown option '%s'; did you mean '%s'? (--help lists them)", name, nearest_option(name));
+}
+
+static uint32_t choice_number(const struct option *option, const char *word)
+{
+	const struct list choices = text_words(option->choices, " ");
+
+	for (uint32_t i = 0; i < choices.count; i++)
+		if (text_same(choices.items[i], word))
+			return i;
+	fail(EXIT_USAGE, "%s does not take '%s'; did you mean '%s'? (it takes %s)", option->name, word,
+	     text_nearest(word, &choices), list_join(&choices, ", "));
+}
+
+static uint32_t number_of(const struct option *option, const char *word, uint32_t least, uint32_t most)
+{
+	uint64_t number = 0;
+
+	if (!parse_number(word, 10, most, &number) || number < least)
+		fail(EXIT_USAGE, "%s takes a whole number from %" PRIu32 " to %" PRIu32 ", not '%s'", option->name,
+		     least, most, word);
+	return (uint32_t)number;
+}
+
+static struct list items_of(const struct option *option, const char *text, const char *separators)
+{
+	const struct list items = text_words(text, separators);
+
+	if (!items.count || items.count > MAX_LIST)
+		fail(EXIT_USAGE, "%s takes a list of 1 to %d entries", option->name, MAX_LIST);
+	return items;
+}
+
+static void add_column(struct request *request, const char *key, bool of_gpus)
+{
+	const struct field *field = NULL;
+	const char *problem = field_lookup(key, &field);
+
+	if (problem)
+		fail(EXIT_USAGE, "%s", problem);
+	if (of_gpus && !field_is_gpus(field))
+		fail(EXIT_USAGE, "'%s' is a key of the machine, not of a GPU; try --get %s", key, field->key);
+	*APPEND(request->columns, request->column_count) = field;
+}
+
+static void add_columns(struct request *request, const struct list *keys)
+{
+	for (size_t i = 0; i < keys->count; i++)
+		add_column(request, keys->items[i], true);
+}
+
+static void add_targets(struct request *request, const struct list *names)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		const char *name = text_lower(names->items[i]);
+		struct list known = text_words("any", " ");
+		gfx_id gfx = 0;
+		const char *rest = gfx_scan(name, &gfx);
+
+		if (text_same(name, "any")) {
+			request->any_target = true;
+		} else if (rest && (!*rest || *rest == ':')) { /* gfx90a:xnack- */
+			targets_add(&request->targets, gfx);
+		} else {
+			for (size_t row = 0; arch_at(row); row++)
+				list_add(&known, gfx_name(arch_at(row)->gfx));
+			fail(EXIT_USAGE, "'%s' is not a target; did you mean '%s'?", names->items[i],
+			     text_nearest(name, &known));
+		}
+	}
+}
+
+static void add_gpus(struct request *request, const struct list *words)
+{
+	for (size_t i = 0; i < words->count; i++) {
+		const char *word = text_lower(words->items[i]), *hip = text_after(word, "hip:"),
+			   *uuid = text_after(word, "gpu-");
+		const bool is_address =
+			strchr(word, ':') && strchr(word, '.') && !word[strspn(word, "0123456789abcdef:.")];
+		uint64_t number = 0;
+
+		if (!parse_number(hip ? hip : word, 10, INT32_MAX, &number) &&
+		    !parse_number(uuid, 16, UINT64_MAX, &number) && !is_address)
+			fail(EXIT_USAGE,
+			     "--gpu does not take '%s'; it takes the likes of 0, hip:0, 0000:03:00.0 and "
+			     "GPU-51276ac12ce05db3",
+			     words->items[i]);
+		list_add(&request->gpus, words->items[i]);
+	}
+}
+
+static struct condition condition_of(const char *text)
+{
+	struct condition condition;
+	const char *problem = condition_parse(text, &condition);
+
+	if (problem)
+		fail(EXIT_USAGE, "in the condition '%s': %s", text, problem);
+	return condition;
+}
+
+static void add_where(struct request *request, const char *text)
+{
+	const struct condition condition = condition_of(text);
+
+	if (!field_is_gpus(condition.field))
+		fail(EXIT_USAGE, "--where takes a key of a GPU, and '%s' is one of the machine; try --check",
+		     condition.field->key);
+	*APPEND(request->wheres, request->where_count) = condition;
+}
+
+static void set_once(const struct option **slot, const struct option *option)
+{
+	if (*slot && (*slot != option || option->argument))
+		fail(EXIT_USAGE, "%s cannot be combined with %s%s", option->name, *slot == option ? "another " : "",
+		     (*slot)->name);
+	*slot = option;
+}
+
+static void set_mode(struct parser *p, const struct option *option, const char *value)
+{
+	struct request *request = p->request;
+
+	set_once(&p->mode, option);
+	request->mode = (enum mode)option->value;
+	if (request->mode == MODE_ENV && value)
+		request->fish = !text_in(value, "bash zsh dash ksh") && choice_number(option, value);
+	else if (request->mode == MODE_EMIT)
+		request->emit = (enum emit)choice_number(option, value);
+	else if (request->mode == MODE_GET)
+		add_column(request, value, false);
+	else if (value)
+		list_add(&p->conditions, value);
+}
+
+static void apply(struct parser *p, const struct option *option, const char *value)
+{
+	struct request *request = p->request;
+	const bool is_list = option->id == OPTION_COLUMNS || option->id == OPTION_TARGETS || option->id == OPTION_GPU;
+	const struct list items = is_list ? items_of(option, value, ",; ") : (struct list){ 0 };
+
+	switch (option->id) {
+	case OPTION_MODE:
+		set_mode(p, option, value);
+		break;
+	case OPTION_FORMAT:
+		set_once(&p->format, option);
+		request->format = (enum format)option->value;
+		break;
+	case OPTION_COLUMNS:
+		add_columns(request, &items);
+		break;
+	case OPTION_NO_HEADER:
+		request->no_header = true;
+		break;
+	case OPTION_ROOT:
+		request->root = value;
+		break;
+	case OPTION_ROCM:
+		request->rocm = value;
+		break;
+	case OPTION_TARGETS:
+		add_targets(request, &items);
+		break;
+	case OPTION_GPU:
+		add_gpus(request, &items);
+		break;
+	case OPTION_WHERE:
+		add_where(request, value);
+		break;
+	case OPTION_PICK:
+		request->pick = number_of(option, value, 1, MAX_NODES);
+		break;
+	case OPTION_WAIT:
+		request->wait = number_of(option, value, 0, MAX_WAIT);
+		break;
+	case OPTION_REDACT:
+		request->redact = option->value;
+		p->redact_given = true;
+		break;
+	}
+}
+
+/* Takes one option, and returns how many words that used. */
+static int take_option(struct parser *p, const char *word, const char *next)
+{
+	const bool is_long = word[1] == '-';
+	const size_t length = is_long ? strcspn(word, "=") : text_after(word, "-o") ? 2 : strlen(word);
+	const struct option *option = find_option(text_copy(word, length));
+	const char *attached = word[length] ? word + length + is_long : NULL;
+	const bool takes_next = option->argument && !option->optional && !attached;
+	const char *value = takes_next ? next : attached;
+
+	if (attached && !option->argument)
+		fail(EXIT_USAGE, "%s takes no value", option->name);
+	if ((takes_next && !next) || (value && !*value))
+		fail(EXIT_USAGE, "%s needs a value: %s %s", option->name, option->name, option->argument);
+	apply(p, option, value);
+	*APPEND(p->seen, p->seen_count) = option;
+	return 1 + takes_next;
+}
+
+static void check_combination(const struct parser *p)
+{
+	const struct request *request = p->request;
+
+	for (size_t i = 0; i < p->seen_count; i++) {
+		const struct option *option = p->seen[i];
+
+		if (!(option->modes & 1U << request->mode))
+			fail(EXIT_USAGE, "%s does not go with %s", option->name,
+			     p->mode ? p->mode->name : "the table; it needs a mode");
+		if ((option->id == OPTION_COLUMNS || option->id == OPTION_NO_HEADER) && p->format &&
+		    request->format != FORMAT_CSV)
+			fail(EXIT_USAGE, "%s goes with the table or --csv, not with %s", option->name, p->format->name);
+	}
+	if (request->rocm && (request->any_target || request->targets.count))
+		fail(EXIT_USAGE, "--rocm cannot be combined with --targets");
+	if (p->conditions.count && request->mode != MODE_CHECK) {
+		const char *word = p->conditions.items[0];
+
+		if (strpbrk(word, "=<>"))
+			fail(EXIT_USAGE, "the condition '%s' needs --check or --where before it", word);
+		fail(EXIT_USAGE, "unexpected word '%s'; did you mean '%s'?", word,
+		     request->mode == MODE_ENV ? text_format("--env=%s", word) : nearest_option(word));
+	}
+}
+
+static void fill_defaults(struct parser *p)
+{
+	struct request *request = p->request;
+
+	if (request->mode == MODE_CHECK && !p->conditions.count)
+		p->conditions = text_words("ready_count>=1 error_count=0", " ");
+	for (size_t i = 0; i < p->conditions.count; i++)
+		*APPEND(request->checks, request->check_count) = condition_of(p->conditions.items[i]);
+	if (request->mode == MODE_TABLE && !request->column_count &&
+	    (request->no_header || request->format == FORMAT_CSV)) {
+		const struct list keys = text_words(default_columns, ",");
+
+		add_columns(request, &keys);
+	}
+	if (request->mode == MODE_CAPTURE && !p->redact_given)
+		request->redact = true;
+	if (request->mode == MODE_EMIT && !request->rocm && !request->targets.count)
+		request->any_target = true;
+}
+
+void options_parse(int argc, char *const *argv, struct request *request)
+{
+	struct parser p = { .request = request };
+
+	*request = (struct request){ 0 };
+	for (int i = 1; i < argc; i++) {
+		if (text_in(argv[i], "--help -h")) {
+			request->mode = MODE_HELP;
+			return;
+		}
+	}
+	for (int i = 1; i < argc;) {
+		if (argv[i][0] == '-' && argv[i][1])
+			i += take_option(&p, argv[i], argv[i + 1]);
+		else
+			list_add(&p.conditions, argv[i++]);
+	}
+	check_combination(&p);
+	fill_defaults(&p);
+}

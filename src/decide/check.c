@@ -1,0 +1,45 @@
+/* --check: holds each condition against the report. */
+#include "report.h"
+
+static struct check_row check_gpus(const struct report *report, const struct condition *condition)
+{
+	uint32_t *failing = mem_alloc(report->gpu_count, sizeof *failing);
+	struct list passing_values = { 0 }, failing_values = { 0 };
+	size_t count = 0;
+
+	for (size_t i = 0; i < report->gpu_count; i++) {
+		const char *raw = field_raw(condition->field, &report->gpus[i]);
+		const bool holds = condition_holds(condition, &report->gpus[i]);
+
+		list_add_once(holds ? &passing_values : &failing_values, raw ? raw : "unknown");
+		if (!holds)
+			failing[count++] = report->gpus[i].fate->index;
+	}
+	return (struct check_row){
+		.passed = KNOWN(report->gpu_count && !count),
+		.found = report->gpu_count ? list_join(count ? &failing_values : &passing_values, ", ") : "no GPU",
+		.failing_gpus = mask_text(failing, count),
+	};
+}
+
+static void check(struct report *report, const struct condition *condition)
+{
+	struct check_row row = { .failing_gpus = "" };
+
+	if (field_is_gpus(condition->field)) {
+		row = check_gpus(report, condition);
+	} else {
+		row.passed = KNOWN(condition_holds(condition, &report->top));
+		row.found = field_raw(condition->field, &report->top);
+	}
+	row.condition = condition->text;
+	report->outcome.passed.value &= row.passed.value;
+	*APPEND(report->checks, report->check_count) = row;
+}
+
+void check_conditions(struct report *report, const struct request *request)
+{
+	report->outcome.passed = KNOWN(true);
+	for (size_t i = 0; i < request->check_count; i++)
+		check(report, &request->checks[i]);
+}

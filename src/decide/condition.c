@@ -1,0 +1,270 @@
+/* Conditions, KEY OP VALUE, for --where and --check. */
+#include "report.h"
+
+#include <string.h>
+
+#define MILLION INT64_C(1000000)
+
+/* A number as written: its whole part, and its fraction in millionths. */
+struct amount {
+	int64_t whole, millionths;
+};
+
+static const char *squeeze(const char *text)
+{
+	const struct list words = text_words(text_lower(text), " \t\r\n");
+
+	return list_join(&words, "");
+}
+
+static bool is_glob(const char *text)
+{
+	return strpbrk(text, "*?[") != NULL;
+}
+
+/* Matches one character, or a class such as [0-9a] or [!x]. Returns the rest of the pattern, or NULL. */
+static const char *match_one(const char *pattern, char c)
+{
+	const bool negated = pattern[0] == '[' && (pattern[1] == '!' || pattern[1] == '^');
+	const char *first = pattern + 1 + negated, *end = *pattern == '[' && *first ? strchr(first + 1, ']') : NULL;
+	bool found = false;
+
+	if (!end)
+		return *pattern == c || *pattern == '?' ? pattern + 1 : NULL;
+	for (const char *at = first; at < end; at++) {
+		const bool is_range = at + 2 < end && at[1] == '-';
+
+		found |= is_range ? c >= at[0] && c <= at[2] : c == *at;
+		at += is_range ? 2 : 0;
+	}
+	return found != negated ? end + 1 : NULL;
+}
+
+/* Goes back only to the last star, so that no pattern takes exponential time. */
+static bool matches(const char *pattern, const char *text)
+{
+	const char *star = NULL, *retry = NULL;
+
+	while (*text) {
+		const char *rest = *pattern && *pattern != '*' ? match_one(pattern, *text) : NULL;
+
+		if (*pattern == '*') {
+			star = ++pattern;
+			retry = text;
+		} else if (rest) {
+			pattern = rest;
+			text++;
+		} else if (star) {
+			pattern = star;
+			text = ++retry;
+		} else {
+			return false;
+		}
+	}
+	return !pattern[strspn(pattern, "*")];
+}
+
+static int64_t unit_size(const char *unit)
+{
+	const char *letter = *unit ? strchr("kmgt", *unit) : NULL;
+	int64_t size = 1;
+
+	if (!letter)
+		return !*unit || text_same(unit, "b");
+	if (unit[1] && !text_in(unit + 1, "b i ib"))
+		return 0;
+	for (const char *step = "kmgt"; *step; step++) {
+		size *= unit[1] == 'i' ? 1024 : 1000;
+		if (*step == *unit)
+			break;
+	}
+	return size;
+}
+
+static const char *bad_unit(const struct field *field, const char *unit)
+{
+	const struct list units = text_words("K M G T Ki Mi Gi Ti KB MB GB TB KiB MiB GiB TiB", " ");
+	struct list lower = { 0 };
+	size_t nearest = 0;
+
+	if (field->type != F_BYTES)
+		return text_format("%s takes a plain number, with no unit '%s'", field->key, unit);
+	for (size_t i = 0; i < units.count; i++)
+		list_add(&lower, text_lower(units.items[i]));
+	while (lower.items[nearest] != text_nearest(unit, &lower))
+		nearest++;
+	return text_format("unknown unit '%s'; did you mean '%s'?", unit, units.items[nearest]);
+}
+
+static const char *parse_amount(const struct field *field, const char *text, struct amount *amount)
+{
+	const bool negative = *text == '-';
+	uint64_t whole = 0;
+	int64_t millionths = 0;
+	const char *rest = text[negative] == '.' ? text + negative : scan_number(text + negative, 10, &whole);
+
+	if (!rest || (*rest == '.' && !is_digit(rest[1])))
+		return text_format("%s takes a number, not '%s'", field->key, text);
+	if (*rest == '.')
+		for (int64_t weight = MILLION / 10; is_digit(*++rest); weight /= 10)
+			millionths += (*rest - '0') * weight;
+	const bool own_unit = !*rest || (field->unit && text_same(rest, text_lower(field->unit)));
+	const int64_t size = field->type == F_BYTES ? unit_size(rest) : own_unit;
+
+	if (!size)
+		return bad_unit(field, rest);
+	if (whole > (uint64_t)(INT64_MAX / 2 / size))
+		return text_format("'%s' is too large", text);
+	*amount = (struct amount){ (int64_t)whole * size + millionths * size / MILLION, millionths * size % MILLION };
+	if (negative)
+		*amount = (struct amount){ -amount->whole, -amount->millionths };
+	return NULL;
+}
+
+static const char *as_bool(const char *text)
+{
+	if (text_in(text, "yes true 1"))
+		return "yes";
+	return text_in(text, "no false 0") ? "no" : text;
+}
+
+static bool is_version(const char *text)
+{
+	uint64_t number = 0;
+
+	while ((text = scan_number(text, 10, &number)) && *text == '.')
+		text++;
+	return text && !*text;
+}
+
+static const char *check_value(const struct condition *condition, const char *value)
+{
+	const struct field *field = condition->field;
+	const char *choices = field->type == F_BOOL ? "yes no" : field->values;
+	const bool orders = condition->op > OP_UNEQUAL;
+	struct amount amount;
+
+	if (!*value)
+		return "it has no value";
+	if (is_glob(value) && !orders)
+		return NULL;
+	if (field_is_numeric(field))
+		return parse_amount(field, value, &amount);
+	if (field->type == F_VERSION && (orders ? !is_version(value) : !is_digit(*value)))
+		return text_format("%s takes a version such as 6.4, not '%s'", field->key, value);
+	if (choices && !text_in(value, choices)) {
+		const struct list list = text_words(choices, " ");
+
+		return text_format("%s is never '%s'; did you mean '%s'?", field->key, value,
+				   text_nearest(value, &list));
+	}
+	return NULL;
+}
+
+const char *condition_parse(const char *text, struct condition *condition)
+{
+	static const struct {
+		const char *sign;
+		enum operator op;
+	} signs[] = { { "!=", OP_UNEQUAL }, { "<=", OP_AT_MOST }, { ">=", OP_AT_LEAST }, { "==", OP_EQUAL },
+		      { "=", OP_EQUAL },    { "<", OP_LESS },     { ">", OP_MORE } };
+	const char *squeezed = squeeze(text), *sign = squeezed + strcspn(squeezed, "!<>="), *value = NULL;
+
+	*condition = (struct condition){ .text = text };
+	const char *problem = field_lookup(text_copy(squeezed, (size_t)(sign - squeezed)), &condition->field);
+
+	for (size_t i = 0; i < COUNT(signs) && !value; i++)
+		if ((value = text_after(sign, signs[i].sign)))
+			condition->op = signs[i].op;
+	if (problem)
+		return problem;
+	if (!value || strpbrk(text_copy(value, *value != '\0'), "<>="))
+		return "it needs one of = != < <= > >=; quote < and >, or the shell takes them";
+	condition->values = text_split(value, "|");
+	if (condition->values.count > MAX_LIST)
+		return text_format("it has more than %d alternatives", MAX_LIST);
+	if (condition->op > OP_UNEQUAL && !field_is_numeric(condition->field) && condition->field->type != F_VERSION)
+		return text_format("%s has no order; use = or !=", condition->field->key);
+	if (condition->op > OP_UNEQUAL && condition->values.count > 1)
+		return "alternatives go with = and != only";
+	for (size_t i = 0; i < condition->values.count && !problem; i++) {
+		if (condition->field->type == F_BOOL)
+			condition->values.items[i] = as_bool(condition->values.items[i]);
+		const struct list parts =
+			text_split(condition->values.items[i], condition->field->type == F_LIST ? "," : "");
+
+		for (size_t j = 0; j < parts.count && !problem; j++)
+			problem = check_value(condition, parts.items[j]);
+	}
+	return problem;
+}
+
+static int order_of(int64_t a, int64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+/* Only the components that the condition gives count, so 6.4.1 equals 6.4. */
+static int compare_versions(const char *found, const char *wanted)
+{
+	for (uint64_t a = 0, b = 0; (wanted = scan_number(wanted, 10, &b)); wanted = text_after(wanted, ".")) {
+		found = text_after(scan_number(found, 10, &a), ".");
+		if (a != b)
+			return a < b ? -1 : 1;
+	}
+	return 0;
+}
+
+static int compare(const struct field *field, const char *found, const char *wanted)
+{
+	struct amount a = { 0 }, b = { 0 };
+
+	if (field->type == F_VERSION)
+		return compare_versions(found, wanted);
+	(void)parse_amount(field, found, &a);
+	(void)parse_amount(field, wanted, &b);
+	return a.whole != b.whole ? order_of(a.whole, b.whole) : order_of(a.millionths, b.millionths);
+}
+
+static bool contains_all(const char *found, const char *wanted)
+{
+	const struct list items = text_words(found, ","), patterns = text_words(wanted, ",");
+
+	for (size_t i = 0; i < patterns.count; i++) {
+		size_t j = 0;
+
+		while (j < items.count && !matches(patterns.items[i], items.items[j]))
+			j++;
+		if (j == items.count)
+			return false;
+	}
+	return true;
+}
+
+static bool equals(const struct field *field, const char *found, const char *wanted)
+{
+	if (field->type == F_LIST)
+		return contains_all(found, wanted);
+	if (!is_glob(wanted) && (field_is_numeric(field) || (field->type == F_VERSION && is_version(wanted))))
+		return compare(field, found, wanted) == 0;
+	return text_same(found, wanted) || matches(wanted, found);
+}
+
+bool condition_holds(const struct condition *condition, const void *row)
+{
+	const char *raw = field_raw(condition->field, row), *found = raw ? squeeze(raw) : NULL;
+	bool equal = false;
+
+	if (!found)
+		return false;
+	if (condition->op > OP_UNEQUAL) {
+		const int order = compare(condition->field, found, condition->values.items[0]);
+
+		if (!order)
+			return condition->op == OP_AT_MOST || condition->op == OP_AT_LEAST;
+		return (order < 0) == (condition->op <= OP_AT_MOST);
+	}
+	for (size_t i = 0; i < condition->values.count; i++)
+		equal |= equals(condition->field, found, condition->values.items[i]);
+	return equal == (condition->op == OP_EQUAL);
+}

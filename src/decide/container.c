@@ -1,0 +1,75 @@
+/* What a container needs to use the chosen GPUs. */
+#include "report.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+/* The container engine opens the nodes, not this user; and the host's overrides do not reach the container. */
+struct machine container_host(const struct machine *machine)
+{
+	struct machine host = *machine;
+
+	host.gpus = mem_copy(machine->gpus, machine->gpu_count, sizeof *host.gpus);
+	for (size_t i = 0; i < host.gpu_count; i++)
+		if (host.gpus[i].render.error == EACCES)
+			host.gpus[i].render.error = 0;
+	if (host.kfd.error == EACCES)
+		host.kfd.error = 0;
+	host.env = env_without_ours(&machine->env);
+	for (size_t i = host.env.count; i--;)
+		if (env_is_override(host.env.vars[i].name))
+			env_set(&host.env, host.env.vars[i].name, NULL);
+	if (!host.rocm.dir) /* an image's release is unknown; take it to have per-node overrides */
+		host.rocm.hsa = host.rocm.hip = (struct releases){ 603, UINT32_MAX };
+	return host;
+}
+
+/* The root group comes with more than a GPU, so it is added only where the node is closed without it. */
+static void pass_device(struct passage *passage, const struct device *device)
+{
+	list_add(&passage->devices, device->path);
+	if (device->has_owner && (device->gid || (device->mode & 066) == 060))
+		list_add_once(&passage->groups, text_format("%" PRIu32, device->gid));
+}
+
+struct passage container_passage(const struct report *report, bool podman)
+{
+	struct machine inside = *report->machine;
+	enum choice *choices = mem_alloc(inside.gpu_count, sizeof *choices);
+	struct passage passage = { 0 };
+
+	pass_device(&passage, &inside.kfd);
+	inside.env = (struct env){ 0 };
+	inside.gpus = mem_copy(inside.gpus, inside.gpu_count, sizeof *inside.gpus);
+	for (size_t i = 0; i < inside.gpu_count; i++) {
+		choices[i] = fate_is_usable(&report->verdict.fates[i]) ? CHOICE_NAMED : CHOICE_OUT;
+		if (choices[i] == CHOICE_OUT)
+			inside.gpus[i].render.error = ENOENT;
+		else
+			pass_device(&passage, &inside.gpus[i].render);
+	}
+	const struct verdict verdict = verdict_of(&inside, choices, false);
+
+	for (size_t i = 0; i < verdict.change_count; i++)
+		if (env_is_override(verdict.changes[i].name))
+			list_add(&passage.variables,
+				 text_format("%s=%s", verdict.changes[i].name, verdict.changes[i].value));
+	/* Without root, Podman maps no host group into the container; it can only keep the user's own. */
+	passage.keeps_groups = podman && (inside.host.uid || !passage.groups.count);
+	return passage;
+}
+
+bool container_can_pass(const struct gpu_row *row)
+{
+	return row->render && row->fate->status > STATUS_HIDDEN;
+}
+
+const char *container_obstacle(const struct report *report, enum emit emit)
+{
+	if (emit == EMIT_LABELS)
+		return NULL;
+	for (size_t i = 0; i < report->gpu_count; i++)
+		if (emit == EMIT_CDI ? container_can_pass(&report->gpus[i]) : fate_is_usable(report->gpus[i].fate))
+			return NULL;
+	return report->gpu_count ? gpu_excuse(report->gpus) : "there is no AMD GPU to pass on";
+}

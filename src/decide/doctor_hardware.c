@@ -1,0 +1,107 @@
+/* Findings about links, partitions, memory and the driver's age. */
+#include "doctor.h"
+
+#include <inttypes.h>
+
+enum { LINK_NO_ATOMICS = 4 | 8 };
+
+/* Speed is not judged, since links slow down at idle. A card that has few lanes by design has no fault. */
+static void examine_link(struct doctor *d, const struct gpu_row *row)
+{
+	const struct card *card = row->gpu->card;
+
+	if (row->gpu->integrated.value)
+		return;
+	if (row->gpu->cpu_link_flags.value & LINK_NO_ATOMICS)
+		doctor_add(d, "no-atomics", SEVERITY_WARNING, row,
+			   "its link to the CPU has no PCIe atomics (flags in io_links/0), so kernels that call the "
+			   "host, as some of "
+			   "PyTorch's do, probably fail. Use a slot that is wired to the CPU.",
+			   text_format("%slspci -vv | grep -E '^[0-9a-f]|AtomicOps'", doctor_sudo(d)));
+	if (!card || !card->link_width.known || card->link_width.value >= card->design_width.value)
+		return;
+	const bool by_slot = card->slot_width.known && card->slot_width.value <= card->link_width.value;
+
+	doctor_add(d, "pcie-narrow", SEVERITY_WARNING, row,
+		   text_format("the card has %" PRId64 " lanes, but the link at %s has %" PRId64
+			       ", which slows transfers. %s",
+			       card->design_width.value, card->narrowest, card->link_width.value,
+			       by_slot ? "The slot has no more; use a wider one."
+				       : "Probably the card is badly seated, shares lanes, or saves power: look again "
+					 "under load."),
+		   text_format("%slspci -vv -s %s | grep -E 'LnkCap|LnkSta'", doctor_sudo(d), card->narrowest));
+}
+
+static void examine_partitions(struct doctor *d, const struct gpu_row *row)
+{
+	const struct machine *m = d->machine;
+	const struct card *card = row->gpu->card;
+	const int64_t expected = partition_count(m, row->gpu);
+	struct buf holders = { 0 };
+
+	if (!card || card->nodes >= expected)
+		return;
+	for (size_t i = 0; i < m->gpu_count; i++)
+		if (!m->gpus[i].card) /* the missing ones may be among those that the cgroup hides */
+			return;
+	for (size_t i = 0; i < m->other_count; i++)
+		if (m->others[i]->driver)
+			buf_printf(&holders, ", and %s at %s holds one", m->others[i]->driver, m->others[i]->pci);
+	doctor_add(d, "partitions-missing", SEVERITY_WARNING, NULL,
+		   text_format("The card at %s has %" PRIu32 " of its %" PRId64
+			       " partitions, so a part of it is idle. Probably the "
+			       "kernel ran out of DRM devices: older ones allow 64%s. Use a newer kernel, or free one.",
+			       card->pci, card->nodes, expected, buf_text(&holders)),
+		   text_format("%sdmesg | grep -iE 'amdgpu|xcp'", doctor_sudo(d)));
+}
+
+static void examine_apu(struct doctor *d, const struct gpu_row *row)
+{
+	const int64_t pool = row->memory_total.value, carve_out = row->vram_total.value;
+
+	if (row->gpu->gfx == GFX(11, 5, 1) && !row->gpu->cwsr_size.known && !row->gpu->damage)
+		doctor_add(d, "old-driver", SEVERITY_WARNING, row,
+			   text_format("its KFD node has no cwsr_size, so this %s driver probably lacks a fix that "
+				       "gfx1151 needs, and "
+				       "programs may die of page faults. Use a kernel that has it%s; a higher version "
+				       "number alone is no proof.",
+				       d->machine->driver_version ? "DKMS" : "in-tree",
+				       d->machine->driver_version ? ", and remove amdgpu-dkms" : ""),
+			   "grep cwsr_size /sys/class/kfd/kfd/topology/nodes/*/properties");
+	if (!row->gpu->integrated.value || !pool || !carve_out || row->partition.known)
+		return;
+	if (carve_out > pool + pool / 8)
+		doctor_add(d, "apu-memory", SEVERITY_WARNING, row,
+			   text_format("the firmware sets %s aside for it, but ROCm gets only %s. Kernels before "
+				       "6.16.9 do that: upgrade, "
+				       "or make the carve-out small and raise ttm.pages_limit.",
+				       text_size(carve_out), text_size(pool)),
+			   "uname -r");
+	else if (pool > 2 * carve_out && fate_is_usable(row->fate))
+		doctor_add(d, "apu-memory", SEVERITY_NOTE, row,
+			   text_format("ROCm allocates from %s of system memory, not from the %s carve-out that some "
+				       "tools show. The "
+				       "kernel option ttm.pages_limit sets it.",
+				       text_size(pool), text_size(carve_out)),
+			   NULL);
+}
+
+void doctor_hardware(struct doctor *d)
+{
+	struct list models = { 0 };
+
+	for (size_t i = 0; i < d->report->gpu_count; i++) {
+		const struct gpu_row *row = &d->report->gpus[i];
+
+		examine_link(d, row);
+		examine_partitions(d, row);
+		examine_apu(d, row);
+		if (fate_is_usable(row->fate) && row->name)
+			list_add_once(&models, row->name);
+	}
+	if (models.count > 1)
+		doctor_add(d, "mixed-models", SEVERITY_NOTE, NULL,
+			   text_format("The usable GPUs differ (%s). Work that is split evenly waits for the slowest.",
+				       list_join(&models, ", ")),
+			   NULL);
+}

@@ -1,0 +1,267 @@
+/* Findings about the ROCm in use, compared with the other installs and with the GPUs. */
+#include "doctor.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define SHOW_INSTALLS "gpuinfo --libs"
+
+static const char *install_command(const struct doctor *d, const char *debian, const char *rpm, const char *arch)
+{
+	const char *family = d->machine->host.distribution, *sudo = doctor_sudo(d);
+
+	if (text_same(family, "debian"))
+		return text_format("%sapt install %s", sudo, quote_sh(debian));
+	if (text_in(family, "fedora suse"))
+		return text_format("%s%s install %s", sudo, text_same(family, "suse") ? "zypper" : "dnf",
+				   quote_sh(rpm));
+	return text_same(family, "arch") && arch ? text_format("%spacman -S %s", sudo, arch) : SHOW_INSTALLS;
+}
+
+static const char *install_blas(const struct doctor *d)
+{
+	const char *dir = d->machine->rocm.dir;
+
+	if (dir && !text_after(dir, "/usr/") && !text_after(dir, "/opt/")) /* no system package goes there */
+		return SHOW_INSTALLS;
+	return install_command(d, text_after(dir, "/opt/") ? "hipblas" : "libhipblas-dev", "hipblas", "hipblas");
+}
+
+/* Debian calls the package of libdrm_amdgpu.so.1 libdrm-amdgpu1. */
+static const char *install_library(const struct doctor *d, const char *soname)
+{
+	const char *major = text_after(strstr(soname, ".so."), ".so.");
+
+	if (!major || strchr(soname, '/'))
+		return SHOW_INSTALLS;
+	const struct list parts =
+		text_split(text_lower(text_copy(soname, (size_t)(major - soname) - strlen(".so."))), "_");
+	const char *stem = list_join(&parts, "-");
+	const bool ends_in_digit = *stem && is_digit(stem[strlen(stem) - 1]);
+
+	return install_command(d, text_format("%s%s%s", stem, ends_in_digit ? "-" : "", major),
+			       text_format("%s()(64bit)", soname), text_same(stem, "libnuma") ? "numactl" : NULL);
+}
+
+static const char *repair(const struct doctor *d, const struct install *install)
+{
+	if (install->missing)
+		return install_library(d, install->missing);
+	return strstr(install->problem, "ROCBLAS_TENSILE_LIBPATH") ? "unset ROCBLAS_TENSILE_LIBPATH" : SHOW_INSTALLS;
+}
+
+static void examine_incomplete(struct doctor *d)
+{
+	const struct install *rocm = &d->machine->rocm;
+
+	if (rocm->status == ROCM_ABSENT)
+		doctor_add(d, "rocm-absent", SEVERITY_ERROR, NULL,
+			   "No ROCm was found, so no program can use the GPU unless it brings its own. Install ROCm "
+			   "with hipBLAS, "
+			   "activate the Python environment that has it, or set ROCM_PATH.",
+			   install_blas(d));
+	else if (rocm->status == ROCM_NO_BLAS)
+		doctor_add(d, "no-blas", SEVERITY_ERROR, NULL,
+			   text_format("The ROCm in %s has a runtime, but %s, which nearly every GPU program needs.",
+				       rocm->dir, rocm->problem),
+			   install_blas(d));
+	else
+		doctor_add(d, "rocm-broken", SEVERITY_ERROR, NULL,
+			   text_format("The ROCm in %s is broken: %s. Programs fail when they load it%s.", rocm->dir,
+				       rocm->problem,
+				       text_same(repair(d, rocm), SHOW_INSTALLS)
+					       ? "; install what is missing, or reinstall it"
+					       : ""),
+			   repair(d, rocm));
+}
+
+/* A broken install that comes before the one in use is what some programs will load. */
+static void examine_skipped(struct doctor *d)
+{
+	const struct machine *m = d->machine;
+
+	for (size_t i = 0; i < m->install_count && m->installs[i].status != ROCM_COMPLETE; i++)
+		if (m->installs[i].status == ROCM_BROKEN &&
+		    (m->installs[i].files[LIB_HIP] || m->installs[i].files[LIB_ROCBLAS] || m->installs[i].is_private))
+			doctor_add(d, "rocm-broken", SEVERITY_WARNING, NULL,
+				   text_format("The ROCm in %s (from %s) is broken: %s. Programs that load it fail; "
+					       "the one in %s is judged instead.",
+					       m->installs[i].dir, m->installs[i].origin, m->installs[i].problem,
+					       m->rocm.dir),
+				   repair(d, &m->installs[i]));
+}
+
+static const char *library_path_without(const struct doctor *d, const char *dir)
+{
+	const struct list entries = text_words(env_get(&d->machine->env, VAR_LIBRARY_PATH), ":");
+	struct buf kept = { 0 };
+
+	for (size_t i = 0; i < entries.count; i++)
+		if (!text_same(path_dir(path_join(entries.items[i], "")), dir))
+			buf_item(&kept, ":", entries.items[i]);
+	return kept.data;
+}
+
+static void examine_shadows(struct doctor *d)
+{
+	const struct install *rocm = &d->machine->rocm;
+
+	for (enum library library = LIB_COUNT; library--;) {
+		const char *hip = rocm->files[LIB_HIP], *file = rocm->files[library], *taken = rocm->loaded[library];
+		const bool borrowed = library > LIB_HIP && text_same(path_dir(hip), rocm->dir) &&
+				      !text_same(path_dir(file), rocm->dir) && !text_after(file, "/nix/store/") &&
+				      !text_after(file, "/usr/lib") && !text_after(file, "/lib");
+
+		if (!taken && !borrowed)
+			continue;
+		const struct change change = { VAR_LIBRARY_PATH,
+					       library_path_without(d, path_dir(taken ? taken : file)), NULL };
+		const bool cures = taken && !text_same(change.value, env_get(&d->machine->env, VAR_LIBRARY_PATH));
+
+		doctor_add(d, "rocm-mixed", SEVERITY_WARNING, NULL,
+			   text_format("The ROCm in use is in %s, but the loader takes %s from elsewhere. Libraries of "
+				       "two releases fail "
+				       "together, often with an undefined symbol.",
+				       rocm->dir, taken ? taken : file),
+			   cures ? change_command(&change) : SHOW_INSTALLS);
+		return;
+	}
+}
+
+static void examine_python(struct doctor *d)
+{
+	const struct host *host = &d->machine->host;
+	const struct install *rocm = &d->machine->rocm;
+	const struct list release = text_words(rocm->version ? rocm->version : "6.4", ".");
+
+	if (host->torch_dir)
+		doctor_add(d, "torch-not-rocm", SEVERITY_ERROR, NULL,
+			   text_format("The torch in %s is %s, which is not a ROCm build, so it cannot use an AMD GPU.",
+				       host->torch_dir, host->torch_version),
+			   text_format("pip install --force-reinstall torch --index-url "
+				       "https://download.pytorch.org/whl/rocm%s.%s",
+				       release.items[0], release.items[1]));
+	if (host->libstdcxx && host->glibcxx < rocm->glibcxx)
+		doctor_add(d, "rocm-mixed", SEVERITY_WARNING, NULL,
+			   text_format("This ROCm needs GLIBCXX_3.4.%" PRIu32
+				       ", but the conda environment's Python loads %s, which ends "
+				       "at 3.4.%" PRIu32 ". Imports that load ROCm fail.",
+				       rocm->glibcxx, host->libstdcxx, host->glibcxx),
+			   "conda install -c conda-forge libstdcxx-ng");
+}
+
+static void examine_reach(struct doctor *d)
+{
+	const struct install *rocm = &d->machine->rocm;
+	const char *plan = doctor_plan(d);
+
+	if (rocm->needs_path && strchr(rocm->dir, ';'))
+		doctor_add(d, "loader-path", SEVERITY_ERROR, NULL,
+			   text_format("The loader splits LD_LIBRARY_PATH at semicolons, so it cannot be told of %s. "
+				       "Move the install.",
+				       rocm->dir),
+			   SHOW_INSTALLS);
+	else if (rocm->needs_path && !env_has_path(&d->machine->env, rocm->dir) && plan && d->verdict->usable_count)
+		doctor_add(d, "loader-path", SEVERITY_ERROR, NULL,
+			   text_format("Neither LD_LIBRARY_PATH nor the loader's cache leads to the ROCm in %s, so "
+				       "programs cannot load it, "
+				       "or load another.",
+				       rocm->dir),
+			   plan);
+}
+
+void doctor_libraries(struct doctor *d)
+{
+	if (d->machine->rocm.status != ROCM_COMPLETE) {
+		if (!d->machine->host.torch_dir ||
+		    d->machine->rocm.status != ROCM_ABSENT) /* the right torch brings its own */
+			examine_incomplete(d);
+	} else if (d->machine->rocm.dir) {
+		examine_skipped(d);
+		examine_reach(d);
+		examine_shadows(d);
+	}
+	examine_python(d);
+}
+
+static const struct install *install_serving(const struct machine *m, gfx_id gfx)
+{
+	const struct arch *arch = arch_find(gfx);
+
+	for (size_t i = 0; i < m->install_count; i++) {
+		const struct install *other = &m->installs[i];
+
+		if (other->status == ROCM_COMPLETE && !text_same(other->dir, m->rocm.dir) &&
+		    (targets_have(&other->targets, gfx) || (arch && targets_have(&other->targets, arch->stand_in))))
+			return other;
+	}
+	return NULL;
+}
+
+/* Makes another install the one that gpuinfo judges and that the loader finds first. */
+static const char *switch_to(const struct doctor *d, const struct install *other)
+{
+	const struct machine *m = d->machine;
+	const char *path = env_get(&d->verdict->base, VAR_LIBRARY_PATH);
+	struct env env = env_copy(&d->verdict->base);
+
+	if (other->is_private || text_in(m->rocm.origin, "VIRTUAL_ENV CONDA_PREFIX"))
+		return SHOW_INSTALLS;
+	env_set(&env, VAR_RECORD, NULL);
+	env_set(&env, "ROCM_PATH", text_in(path_base(other->dir), "lib lib64") ? path_dir(other->dir) : other->dir);
+	env_set(&env, VAR_LIBRARY_PATH, path && *path ? text_format("%s:%s", other->dir, path) : other->dir);
+	return doctor_exports(d, &env, other);
+}
+
+static void examine_unserved(struct doctor *d, const struct gpu_row *row)
+{
+	const struct machine *m = d->machine;
+	const struct install *other = install_serving(m, row->gpu->gfx);
+	const int32_t hip_index = doctor_sight(d, row)->hip_index;
+	const bool in_the_way = hip_index != NOWHERE && d->verdict->usable_count;
+	const char *hide = in_the_way ? doctor_plan(d) : NULL;
+	enum severity severity = hip_index == NOWHERE ? SEVERITY_NOTE : SEVERITY_WARNING;
+
+	if (in_the_way && row->gpu->integrated.value && !d->verdict->users.rocr.name && !d->verdict->users.hip.name)
+		return; /* it is igpu-visible */
+	if (!d->verdict->usable_count || hip_index == 0)
+		severity = SEVERITY_ERROR;
+	if (in_the_way && !hide)
+		hide = doctor_exports_with(d, d->verdict->users.hip.name ? d->verdict->users.hip.name : VAR_ROCR, NULL);
+	const char *fix = other ? switch_to(d, other) : SHOW_INSTALLS;
+
+	doctor_add(d, row->fate->status == STATUS_TOO_OLD ? "too-old" : "no-kernels", severity, row,
+		   text_format("%s, so programs fail on it. %s serves %s. %s", row->reason,
+			       m->rocm.dir ? m->rocm.dir : "The assumed ROCm", targets_text(&m->rocm.targets, " "),
+			       other ? text_format("The ROCm in %s does serve it.", other->dir)
+				     : "No override is sound; it takes a ROCm built for this target."),
+		   hide && text_same(fix, SHOW_INSTALLS) ? hide : fix);
+}
+
+void doctor_kernels(struct doctor *d)
+{
+	const struct view *now = &d->verdict->now;
+
+	if (now->failure == FAILS_OLD_GPU) {
+		const struct gpu *old = &d->machine->gpus[now->culprit];
+
+		doctor_add(
+			d, "too-old", SEVERITY_ERROR, NULL,
+			text_format(
+				"GPU %" PRIu32
+				" is older than gfx9, and while %s can be opened, ROCm 7.0 to 7.2 does not start for "
+				"any GPU; no mask helps. Use ROCm 6.4 or older, leave the card out of the container, "
+				"or remove its "
+				"node until the next boot, which also ends its 3D acceleration.",
+				d->verdict->fates[now->culprit].index, old->render.path),
+			text_format("%srm %s", doctor_sudo(d), old->render.path));
+	}
+	for (size_t i = 0; i < d->report->gpu_count; i++) {
+		const struct gpu_row *row = &d->report->gpus[i];
+
+		if (row->fate->status == STATUS_TOO_OLD && d->machine->rocm.status != ROCM_COMPLETE)
+			doctor_add(d, "too-old", SEVERITY_NOTE, row, text_format("%s.", row->reason), NULL);
+		else if (row->fate->status == STATUS_TOO_OLD || row->fate->status == STATUS_UNSUPPORTED)
+			examine_unserved(d, row);
+	}
+}

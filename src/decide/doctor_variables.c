@@ -1,0 +1,215 @@
+/* Findings about overrides and masks: those that are set, and those that should be. */
+#include "doctor.h"
+
+#include <inttypes.h>
+
+static const char *without(const struct doctor *d, const char *name)
+{
+	return doctor_exports_with(d, name, NULL);
+}
+
+static void examine_override(struct doctor *d, const struct gpu_row *row)
+{
+	const struct verdict *v = d->verdict;
+	const struct sight *sight = doctor_sight(d, row);
+	const char *setting = setting_text(sight->override->name, sight->override->value);
+	const char *target = sight->gfx ? gfx_name(sight->gfx) : "gfx000";
+	const enum fit fit = gfx_fit(row->gpu->gfx, sight->gfx);
+	const bool lacks_kernels = d->machine->rocm.status == ROCM_COMPLETE && !plan_serves(v, sight->gfx);
+	const char *plan = v->usable_count ? doctor_plan(d) : NULL;
+
+	if (sight->gfx == row->gpu->gfx || v->now.failure != STARTS || sight->rocr_place == NOWHERE)
+		return;
+	if (!row->fate->allowed || (sight->hip_knows && sight->hip_index == NOWHERE)) {
+		if (fit == FIT_NEVER && sight->agent != NOWHERE)
+			doctor_add(d, "override-wrong", SEVERITY_WARNING, row,
+				   text_format("%s makes this %s a %s. HIP's mask hides it, but HIP still sets it up, "
+					       "and can crash.",
+					       setting, row->gfx, target),
+				   plan ? plan : without(d, sight->override->name));
+	} else if (fit == FIT_NEVER || lacks_kernels) {
+		doctor_add(d, "override-wrong", SEVERITY_ERROR, row,
+			   text_format("%s makes this %s a %s, %s.", setting, row->gfx, target,
+				       fit == FIT_NEVER ? "whose code it cannot run: programs fault or hang"
+							: "which this ROCm cannot serve"),
+			   plan ? plan : without(d, sight->override->name));
+	} else if (fit == FIT_RISKY) {
+		const struct arch *arch = arch_find(row->gpu->gfx);
+		const bool has_better = plan_serves(v, row->gpu->gfx) || (arch && plan_serves(v, arch->stand_in));
+
+		doctor_add(d, "override-risky", SEVERITY_WARNING, row,
+			   text_format("%s runs %s code on this %s. The chips differ, so some kernels may hang or give "
+				       "wrong results.%s",
+				       setting, target, row->gfx,
+				       has_better ? "" : " This ROCm has nothing that fits better."),
+			   has_better ? without(d, sight->override->name) : "gpuinfo --libs");
+	}
+}
+
+static bool is_reported(const struct doctor *d, const char *setting)
+{
+	for (size_t i = 0; i < d->count; i++)
+		if (text_after(d->drafts[i].message, setting))
+			return true;
+	return false;
+}
+
+/* A variable that is malformed, reaches no GPU, or is of use to none. */
+static void examine_override_variable(struct doctor *d, const struct var *var)
+{
+	const struct verdict *v = d->verdict;
+	const char *setting = setting_text(var->name, var->value);
+	const struct change unset = { var->name, NULL, NULL };
+	bool applies = false, helps = d->machine->rocm.status != ROCM_COMPLETE;
+	int32_t first_node = NOWHERE;
+	gfx_id gfx = 0;
+
+	for (size_t i = d->machine->gpu_count; i--;) {
+		const struct sight *sight = &v->now.gpus[i];
+
+		applies |= sight->override == var;
+		helps |= sight->override == var && !plan_serves(v, d->machine->gpus[i].gfx);
+		first_node = sight->node_id == NOWHERE ? first_node : sight->node_id;
+	}
+	if (applies && !gfx_parse_override(var->value, &gfx))
+		doctor_add(d, "override-invalid", SEVERITY_ERROR, NULL,
+			   text_format("%s is not three decimal numbers such as 10.3.0, so the runtime does not start.",
+				       setting),
+			   without(d, var->name));
+	else if (!applies && first_node != NOWHERE)
+		doctor_add(d, "override-needless", SEVERITY_NOTE, NULL,
+			   text_format("%s reaches no GPU: %s.", setting,
+				       v->rules.each->per_node
+					       ? text_format("the first GPU is number %" PRId32
+							     ", and a numbered variable outranks the plain one",
+							     first_node)
+					       : "the runtime reads the numbered form only from ROCm 6.3"),
+			   change_command(&unset));
+	else if (applies && !helps && !is_reported(d, setting))
+		doctor_add(d, "override-needless", SEVERITY_NOTE, NULL,
+			   text_format("%s is not needed: this ROCm has kernels for the real target.", setting),
+			   without(d, var->name));
+}
+
+static void examine_mask(struct doctor *d, const struct mask *mask)
+{
+	const struct view *view = &d->verdict->users;
+	const char *fault = reason_for_mask(mask), *setting = mask->name ? setting_text(mask->name, mask->value) : NULL;
+	const bool stacked = mask == &view->hip && view->rocr.name && view->rocr.count < view->rocr.offered;
+	const size_t left = mask->fault == MASK_BLANK ? 0 : mask->count;
+	const enum severity severity = left ? SEVERITY_WARNING : SEVERITY_ERROR;
+
+	if (!mask->name || !mask->offered || (!fault && left))
+		return;
+	const char *fix = doctor_exports_with(d, mask->name, mask->count ? mask_text(mask->kept, mask->count) : NULL);
+
+	if (mask_hides_on_purpose(mask) || !fault)
+		doctor_add(d, "mask-invalid", *mask->value ? SEVERITY_WARNING : SEVERITY_ERROR, NULL,
+			   text_format("%s hides every GPU.%s", setting,
+				       *mask->value ? "" : " An empty value does not mean unset."),
+			   fix);
+	else if (stacked && (mask->fault == MASK_RANGE || mask->fault == MASK_NO_UUID))
+		doctor_add(d, "mask-conflict", severity, NULL,
+			   text_format("%s leaves %zu of %zu GPUs, numbered from 0. %s then asks for %s of those, so "
+				       "%zu remain%s.",
+				       setting_text(VAR_ROCR, view->rocr.value), view->rocr.count, view->rocr.offered,
+				       setting, mask->token, left, left == 1 ? "s" : ""),
+			   fix);
+	else
+		doctor_add(d, "mask-invalid", severity, NULL,
+			   text_format("%s leaves %zu of %zu GPUs: %s.%s", setting, left, mask->offered, fault,
+				       mask->fault == MASK_REPEAT && mask == &view->hip
+					       ? " PyTorch counts such a list as no GPU."
+					       : ""),
+			   fix);
+}
+
+static void examine_masks(struct doctor *d)
+{
+	const struct view *view = &d->verdict->users;
+	const char *hip = env_get(&d->machine->env, VAR_HIP), *cuda = env_get(&d->machine->env, VAR_CUDA);
+	const bool has_nvidia = machine_has_other(d->machine, VENDOR_NVIDIA);
+	const size_t before = d->count;
+
+	if (view->failure != STARTS && view->failure != FAILS_MASK)
+		return;
+	examine_mask(d, &view->rocr);
+	if (text_same(view->hip.name, VAR_CUDA) && has_nvidia && view->hip.offered && !view->hip.count)
+		doctor_add(
+			d, "mask-conflict", SEVERITY_ERROR, NULL,
+			text_format("%s is probably meant for the NVIDIA GPU, but HIP obeys it too, and lists nothing. "
+				    "A mask of its own "
+				    "outranks it.",
+				    setting_text(VAR_CUDA, view->hip.value)),
+			doctor_exports_with(d, VAR_HIP,
+					    mask_text(mask_hip(&(struct env){ 0 }, NULL, view->hip.offered, false).kept,
+						      view->hip.offered)));
+	else
+		examine_mask(d, &view->hip);
+	if (d->count == before && hip && cuda && *cuda && !text_same(hip, cuda) && !has_nvidia)
+		doctor_add(d, "mask-conflict", SEVERITY_WARNING, NULL,
+			   text_format("%s and %s differ. HIP obeys the first, but vLLM and Ray refuse to start.",
+				       setting_text(VAR_HIP, hip), setting_text(VAR_CUDA, cuda)),
+			   "unset " VAR_CUDA);
+}
+
+void doctor_variables(struct doctor *d)
+{
+	const struct env *env = &d->machine->env;
+
+	for (size_t i = 0; i < d->report->gpu_count; i++)
+		if (doctor_sight(d, &d->report->gpus[i])->override)
+			examine_override(d, &d->report->gpus[i]);
+	for (size_t i = 0; i < env->count; i++)
+		if (env_is_override(env->vars[i].name))
+			examine_override_variable(d, &env->vars[i]);
+	examine_masks(d);
+}
+
+static void examine_needy(struct doctor *d, const struct gpu_row *row)
+{
+	const struct sight *sight = doctor_sight(d, row);
+
+	if (row->fate->target != row->gpu->gfx && sight->gfx == row->gpu->gfx && d->verdict->now.failure == STARTS)
+		doctor_add(
+			d, "override-needed", SEVERITY_ERROR, row,
+			text_format("this ROCm cannot serve %s, so programs abort. It has kernels for %s, which fit.",
+				    row->gfx, gfx_name(row->fate->target)),
+			doctor_plan(d));
+	else if (!doctor_has_fault(d, row))
+		doctor_add(d, "mask-conflict", sight->hip_index == NOWHERE ? SEVERITY_ERROR : SEVERITY_WARNING, row,
+			   text_format("%s.", row->reason), doctor_plan(d));
+}
+
+/* A GPU that programs see today, and that the exports would hide. */
+static void examine_left_out(struct doctor *d, const struct gpu_row *row)
+{
+	const struct sight *sight = doctor_sight(d, row);
+	const bool works = plan_accepts(d->verdict, (size_t)(row->gpu - d->machine->gpus), sight->gfx);
+	const enum severity severity = sight->hip_index == 0 && !works ? SEVERITY_ERROR : SEVERITY_WARNING;
+
+	if (row->fate->status == STATUS_LEFT_OUT && !row->fate->yields)
+		doctor_add(d, "override-needed", sight->hip_index == NOWHERE ? SEVERITY_NOTE : severity, row,
+			   text_format("%s.", row->reason), sight->hip_index == NOWHERE ? NULL : doctor_plan(d));
+	else if (sight->hip_index != NOWHERE && row->gpu->integrated.value && !d->verdict->users.rocr.name &&
+		 !d->verdict->users.hip.name)
+		doctor_add(d, "igpu-visible", severity, row,
+			   text_format("this integrated GPU is HIP device %" PRId32
+				       ". Programs that pick it, or spread their work over "
+				       "all GPUs, %s.",
+				       sight->hip_index, works ? "run slowly" : "fail for lack of kernels"),
+			   doctor_plan(d));
+}
+
+void doctor_needs(struct doctor *d)
+{
+	for (size_t i = 0; i < d->report->gpu_count; i++)
+		if (d->report->gpus[i].fate->status == STATUS_NEEDS_ENV)
+			examine_needy(d, &d->report->gpus[i]);
+	for (size_t i = 0; i < d->report->gpu_count && d->verdict->usable_count; i++) {
+		const enum status status = d->report->gpus[i].fate->status;
+
+		if (status == STATUS_LEFT_OUT || status == STATUS_UNSUPPORTED || status == STATUS_TOO_OLD)
+			examine_left_out(d, &d->report->gpus[i]);
+	}
+}

@@ -1,0 +1,156 @@
+/* Tries exports from the least to the most intrusive, and takes the first that the model proves right. */
+#include "decide.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum overriding { GLOBALLY, PER_NODE };
+enum masking { KEEP_MASKS, BY_HIP, BY_ROCR };
+
+struct attempt {
+	enum overriding overriding;
+	enum masking masking;
+	bool drops_bystanders; /* unusable GPUs in the user's mask that the global override would be wrong for */
+};
+
+/* A ROCR mask comes last because Ray refuses one. */
+static const struct attempt attempts[] = {
+	{ GLOBALLY, KEEP_MASKS, false }, { GLOBALLY, BY_HIP, false },  { PER_NODE, KEEP_MASKS, false },
+	{ PER_NODE, BY_HIP, false },     { GLOBALLY, BY_ROCR, false }, { PER_NODE, BY_ROCR, false },
+	{ GLOBALLY, BY_ROCR, true },
+};
+
+/* GPUs, in the order in which HIP is to list them. */
+struct lineup {
+	size_t *gpus, count;
+};
+
+/* The usable GPUs; and a mask of the user's keeps its other GPUs too, unless a selector asks for fewer. */
+static struct lineup line_up(const struct verdict *v, const struct view *view, const struct attempt *attempt)
+{
+	const size_t count = v->machine->gpu_count;
+	const bool keeps_others = (v->users.rocr.name || v->users.hip.name) && !v->selecting;
+	size_t *by_place = mem_alloc(count, sizeof *by_place);
+	struct lineup lineup = { by_place, 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		const struct fate *fate = &v->fates[i];
+		const bool wronged =
+			attempt->drops_bystanders && gfx_fit(v->machine->gpus[i].gfx, view->gpus[i].gfx) != FIT_SOUND;
+
+		if (fate_is_usable(fate) || (keeps_others && fate->allowed && fate->status != STATUS_LEFT_OUT &&
+					     view->gpus[i].hip_knows && !wronged))
+			by_place[fate->place] = i + 1;
+	}
+	for (size_t place = 0; place < count; place++)
+		if (by_place[place])
+			lineup.gpus[lineup.count++] = by_place[place] - 1;
+	return lineup;
+}
+
+/* An override reaches a GPU that only HIP hides, and a wrong one can crash HIP. The user's own may be risky; ours not.
+ */
+static bool is_harmed(const struct verdict *v, size_t i, const struct sight *sight)
+{
+	if (!sight->override || sight->agent == NOWHERE)
+		return false;
+	const bool is_users = text_same(sight->override->value, env_get(&v->base, sight->override->name));
+
+	return gfx_fit(v->machine->gpus[i].gfx, sight->gfx) > (is_users ? FIT_RISKY : FIT_SOUND);
+}
+
+static bool holds_under(const struct verdict *v, const struct env *env, const struct attempt *attempt,
+			const struct rules *rules)
+{
+	const struct view view = runtime_view(v->machine, env, rules);
+	const struct lineup lineup = line_up(v, &view, attempt);
+
+	if (view.failure == FAILS_OLD_GPU) /* no export could help under this release */
+		return true;
+	if (view.failure != STARTS || view.count != lineup.count)
+		return false;
+	for (size_t i = 0; i < lineup.count; i++)
+		if (view.gpus[lineup.gpus[i]].hip_index != (int32_t)i)
+			return false;
+	for (size_t i = 0; i < v->machine->gpu_count; i++)
+		if (fate_is_usable(&v->fates[i]) ? view.gpus[i].gfx != v->fates[i].target
+						 : is_harmed(v, i, &view.gpus[i]))
+			return false;
+	return true;
+}
+
+static void set_overrides(const struct verdict *v, const struct view *cleaned, enum overriding overriding,
+			  struct env *env)
+{
+	for (size_t i = 0; i < v->machine->gpu_count; i++) {
+		const struct sight *sight = &cleaned->gpus[i];
+
+		if (fate_is_usable(&v->fates[i]) && sight->gfx != v->fates[i].target)
+			env_set(env,
+				overriding == GLOBALLY ? VAR_OVERRIDE
+						       : text_format(VAR_OVERRIDE "_%" PRId32, sight->node_id),
+				gfx_dotted(v->fates[i].target));
+	}
+}
+
+static void set_masks(const struct verdict *v, const struct attempt *attempt, struct env *env)
+{
+	const struct view view = runtime_view(v->machine, env, v->rules.each);
+	const struct lineup lineup = line_up(v, &view, attempt);
+	uint32_t *rocr = mem_alloc(lineup.count, sizeof *rocr), *hip = mem_alloc(lineup.count, sizeof *hip);
+	const char *cuda = env_get(env, VAR_CUDA);
+
+	for (size_t i = 0; i < lineup.count; i++) {
+		rocr[i] = (uint32_t)view.gpus[lineup.gpus[i]].rocr_index;
+		hip[i] = attempt->masking == BY_ROCR ? (uint32_t)i : (uint32_t)view.gpus[lineup.gpus[i]].agent;
+	}
+	if (attempt->masking == BY_ROCR)
+		env_set(env, VAR_ROCR, mask_text(rocr, lineup.count));
+	env_set(env, VAR_HIP, mask_text(hip, lineup.count));
+	/* vLLM and Ray refuse to start if the two differ. */
+	if (cuda && *cuda && v->machine->pci_known && !machine_has_other(v->machine, VENDOR_NVIDIA))
+		env_set(env, VAR_CUDA, env_get(env, VAR_HIP));
+}
+
+static bool try_attempt(struct verdict *v, const struct env *cleaned, const struct view *view,
+			const struct attempt *attempt)
+{
+	struct env env = env_copy(cleaned);
+
+	set_overrides(v, view, attempt->overriding, &env);
+	if (attempt->masking != KEEP_MASKS)
+		set_masks(v, attempt, &env);
+	for (size_t i = 0; i < v->rules.count; i++)
+		if (!holds_under(v, &env, attempt, &v->rules.each[i]))
+			return false;
+	v->after = env;
+	return true;
+}
+
+static void append_library_path(struct verdict *v)
+{
+	const struct install *rocm = &v->machine->rocm;
+	const char *path = env_get(&v->after, VAR_LIBRARY_PATH);
+	struct list entries = text_words(path, ":");
+
+	if (!rocm->needs_path || list_has(&entries, rocm->dir))
+		return;
+	/* The user's entries stay as they are, but we add no empty one: that would mean the working directory. */
+	const bool needs_colon = path && *path && !text_same(strrchr(path, ':'), ":");
+
+	env_set(&v->after, VAR_LIBRARY_PATH,
+		text_format("%s%s%s", path ? path : "", needs_colon ? ":" : "", rocm->dir));
+}
+
+void exports_plan(struct verdict *v, const struct env *cleaned)
+{
+	const struct view view = runtime_view(v->machine, cleaned, v->rules.each);
+
+	for (size_t i = 0; i < COUNT(attempts); i++) {
+		if (try_attempt(v, cleaned, &view, &attempts[i])) {
+			append_library_path(v);
+			return;
+		}
+	}
+	v->unproven = true;
+}

@@ -1,0 +1,256 @@
+/* Every key, declared once. Tables, --kv, --json, --csv, --get, --fields, conditions and completions all read this. */
+#include "report.h"
+
+#include <inttypes.h>
+
+#define STATUSES "no-access blocked hidden too-old no-memory no-rocm no-blas unsupported left-out needs-env ready"
+#define ROCM_STATUSES "complete no-blas broken absent"
+#define FIELD(row, name, kind) .key = #name, .at = offsetof(struct row, name), .type = (kind)
+
+#define M(name, kind) FIELD(machine_row, name, kind)
+static const struct field machine_fields[] = {
+	{ M(backend, F_TEXT), .needs = NEED_PLAN, .values = "rocm cpu", .help = "rocm if a GPU is usable" },
+	{ M(gpu_count, F_NUMBER), .help = "listed GPUs; each partition is one" },
+	{ M(usable_count, F_NUMBER), .needs = NEED_PLAN, .help = "GPUs that are ready or needs-env" },
+	{ M(ready_count, F_NUMBER), .needs = NEED_PLAN, .help = "GPUs that work now" },
+	{ M(card_count, F_NUMBER), .needs = NEED_CARDS, .help = "physical devices behind the listed GPUs" },
+	{ M(model_count, F_NUMBER), .needs = NEED_NAMES, .help = "distinct products among them" },
+	{ M(withheld_count, F_NUMBER), .help = "GPUs that this job or container was not given" },
+	{ M(other_count, F_NUMBER), .needs = NEED_PCI, .help = "display and accelerator devices with no KFD node" },
+	{ M(vendors, F_LIST), .needs = NEED_PCI, .values = "amd nvidia intel", .help = "GPU vendors present" },
+	{ M(error_count, F_NUMBER), .needs = NEED_FINDINGS,
+	  .help = "findings that are errors (--doctor, --check, --get)" },
+	{ M(usable_memory_total, F_BYTES), .needs = NEED_PLAN, .help = "memory of the usable GPUs" },
+	{ M(usable_memory_free, F_BYTES), .needs = NEED_PLAN | NEED_MEMORY, .help = "what is free of that" },
+	{ M(gfx_targets, F_LIST), .needs = NEED_PLAN, .help = "their targets once the exports apply" },
+	{ M(driver, F_TEXT), .needs = NEED_DRIVER, .values = "loaded absent", .help = "the amdgpu driver" },
+	{ M(driver_version, F_VERSION), .needs = NEED_DRIVER,
+	  .help = "the DKMS version; unknown for an in-tree driver" },
+	{ M(kernel, F_VERSION), .needs = NEED_DRIVER, .help = "the kernel release" },
+	{ M(rocm_status, F_TEXT), .needs = NEED_ROCM, .values = ROCM_STATUSES, .help = "the ROCm in use" },
+	{ M(rocm_dir, F_TEXT), .needs = NEED_ROCM, .help = "its library directory" },
+	{ M(rocm_version, F_VERSION), .needs = NEED_ROCM, .help = "its release, where that is recorded" },
+	{ M(rocm_targets, F_LIST), .needs = NEED_TARGETS, .help = "the targets that its rocBLAS can serve" },
+	{ 0 },
+};
+
+#define G(name, kind) FIELD(gpu_row, name, kind)
+static const struct field gpu_fields[] = {
+	{ G(index, F_NUMBER), .header = "GPU", .help = "position in KFD's order, whatever the masks say" },
+	{ G(node, F_NUMBER), .help = "the node number in sysfs" },
+	{ G(hip_index, F_NUMBER), .needs = NEED_PLAN, .header = "HIP", .help = "the number that HIP gives it now" },
+	{ G(name, F_TEXT), .needs = NEED_NAMES, .help = "the product" },
+	{ G(gfx, F_TEXT), .help = "its real target" },
+	{ G(gfx_effective, F_TEXT), .needs = NEED_PLAN, .help = "its target under today's override" },
+	{ G(family, F_TEXT), .help = "the architecture, such as RDNA3" },
+	{ G(type, F_TEXT), .needs = NEED_CARDS, .values = "discrete integrated", .help = "the kind of GPU" },
+	{ G(pci, F_TEXT), .needs = NEED_CARDS, .help = "the card's PCI address" },
+	{ G(device_id, F_TEXT), .help = "the PCI device id, in hex" },
+	{ G(uuid, F_TEXT), .help = "GPU- and 16 hex digits" },
+	{ G(render, F_TEXT), .help = "its render node" },
+	{ G(partition, F_NUMBER), .needs = NEED_CARDS, .help = "its number within a partitioned card" },
+	{ G(numa, F_NUMBER), .needs = NEED_NUMA, .help = "the nearest NUMA node" },
+	{ G(hive, F_TEXT), .help = "the id of its xGMI hive" },
+	{ G(cus, F_NUMBER), .help = "compute units" },
+	{ G(clock_mhz, F_NUMBER), .header = "CLOCK", .unit = "MHz", .help = "the driver's top clock" },
+	{ G(memory_total, F_BYTES), .header = "MEMORY", .help = "the pool that HIP allocates from" },
+	{ G(memory_used, F_BYTES), .needs = NEED_MEMORY, .header = "USED", .help = "what is used of that" },
+	{ G(memory_free, F_BYTES), .needs = NEED_MEMORY, .header = "FREE", .help = "what is free of that" },
+	{ G(vram_total, F_BYTES), .needs = NEED_MEMORY, .header = "VRAM",
+	  .help = "the card's VRAM, or an APU's carve-out" },
+	{ G(gtt_total, F_BYTES), .needs = NEED_MEMORY, .header = "GTT", .help = "system memory that the card may map" },
+	{ G(fp32_tflops, F_NUMBER), .decimals = 2, .header = "FP32", .unit = "TFLOPS", .help = "dense FP32 peak" },
+	{ G(fp16_tflops, F_NUMBER), .decimals = 2, .header = "FP16", .unit = "TFLOPS", .help = "dense FP16 peak" },
+	{ G(int8_tops, F_NUMBER), .decimals = 2, .header = "INT8", .unit = "TOPS", .help = "dense INT8 peak" },
+	{ G(bandwidth_gbs, F_NUMBER), .needs = NEED_MEMORY, .header = "BANDWIDTH", .unit = "GB/s",
+	  .help = "peak memory bandwidth" },
+	{ G(matrix, F_TEXT), .values = "none mfma wmma", .help = "its matrix instructions" },
+	{ G(bf16, F_BOOL), .help = "whether it computes in BF16" },
+	{ G(fp8, F_BOOL), .help = "whether it computes in FP8" },
+	{ G(hipblaslt, F_BOOL), .needs = NEED_PLAN | NEED_TARGETS,
+	  .help = "whether this ROCm has hipBLASLt kernels for it" },
+	{ G(power_state, F_TEXT), .needs = NEED_LIVE, .header = "STATE", .values = "active suspended",
+	  .help = "its runtime power state" },
+	{ G(busy_percent, F_NUMBER), .needs = NEED_LIVE, .header = "LOAD", .unit = "%", .help = "its load" },
+	{ G(temp_c, F_NUMBER), .needs = NEED_LIVE, .header = "TEMP", .unit = "C",
+	  .help = "the card's edge, else junction, temperature" },
+	{ G(power_w, F_NUMBER), .needs = NEED_LIVE, .header = "POWER", .unit = "W", .help = "the card's power draw" },
+	{ G(pcie_width, F_NUMBER), .needs = NEED_LIVE, .header = "LANES",
+	  .help = "lanes of the narrowest link to the CPU" },
+	{ G(pcie_gts, F_NUMBER), .needs = NEED_LIVE, .decimals = 1, .header = "LINK", .unit = "GT/s",
+	  .help = "speed of the slowest one" },
+	{ G(status, F_TEXT), .needs = NEED_PLAN, .values = STATUSES, .help = "whether it works" },
+	{ G(reason, F_TEXT), .needs = NEED_PLAN, .help = "why, in one sentence" },
+	{ 0 },
+};
+
+#define O(name, kind) FIELD(other_row, name, kind)
+static const struct field other_fields[] = {
+	{ O(pci, F_TEXT), .help = "its PCI address" },
+	{ O(vendor, F_TEXT), .help = "amd, nvidia, intel, aspeed, ... or the vendor id" },
+	{ O(vendor_id, F_TEXT), .help = "the PCI vendor id, in hex" },
+	{ O(device_id, F_TEXT), .help = "the PCI device id, in hex" },
+	{ O(name, F_TEXT), .help = "the product" },
+	{ O(driver, F_TEXT), .help = "the driver that is bound to it" },
+	{ 0 },
+};
+
+#define F(name, kind) FIELD(finding, name, kind)
+static const struct field finding_fields[] = {
+	{ F(id, F_TEXT), .help = "a stable name; see gpuinfo(1)" },
+	{ F(severity, F_TEXT), .values = "error warning note", .help = "how bad it is" },
+	{ F(gpu, F_NUMBER), .help = "the index of the GPU, if it concerns just one" },
+	{ F(message, F_TEXT), .help = "what was seen, and why it matters" },
+	{ F(fix, F_TEXT), .help = "the command that cures it, or else one that shows more" },
+	{ 0 },
+};
+
+#define I(name, kind) FIELD(install_row, name, kind)
+static const struct field install_fields[] = {
+	{ I(dir, F_TEXT), .help = "the library directory" },
+	{ I(in_use, F_BOOL), .help = "whether the GPUs are judged by it" },
+	{ I(status, F_TEXT), .values = ROCM_STATUSES, .help = "its verdict" },
+	{ I(problem, F_TEXT), .help = "why it is not complete" },
+	{ I(version, F_VERSION), .help = "its release, where that is recorded" },
+	{ I(origin, F_TEXT), .help = "the variable or place that led to it" },
+	{ I(targets, F_LIST), .help = "the targets that its rocBLAS can serve" },
+	{ I(hipblaslt_targets, F_LIST), .help = "those of its hipBLASLt" },
+	{ I(hsa, F_TEXT), .help = "the file that its HSA runtime resolves to" },
+	{ I(hip, F_TEXT), .help = "the same for HIP" },
+	{ I(comgr, F_TEXT), .help = "the same for comgr" },
+	{ I(rocblas, F_TEXT), .help = "the same for rocBLAS" },
+	{ I(hipblas, F_TEXT), .help = "the same for hipBLAS" },
+	{ 0 },
+};
+
+static const struct field outcome_fields[] = {
+	{ FIELD(outcome_row, passed, F_BOOL), .help = "whether every condition holds" },
+	{ 0 },
+};
+
+#define C(name, kind) FIELD(check_row, name, kind)
+static const struct field check_fields[] = {
+	{ C(condition, F_TEXT), .help = "as it was given" },
+	{ C(passed, F_BOOL), .help = "whether it holds" },
+	{ C(found, F_TEXT), .help = "the values found; of the failing GPUs, if there are any" },
+	{ C(failing_gpus, F_NUMBER_LIST), .help = "the indexes of those GPUs" },
+	{ 0 },
+};
+
+#define T(name, kind) FIELD(card_row, name, kind)
+static const struct field card_fields[] = {
+	{ T(pci, F_TEXT), .help = "its PCI address" },
+	{ T(gpus, F_NUMBER_LIST), .help = "the indexes of its GPUs" },
+	{ T(numa, F_NUMBER), .help = "the nearest NUMA node" },
+	{ T(hive, F_TEXT), .help = "the id of its xGMI hive" },
+	{ T(links, F_LIST), .values = "self xgmi pcie socket unknown", .help = "its link to each card, in order" },
+	{ 0 },
+};
+
+#define P(name, kind) FIELD(process_row, name, kind)
+static const struct field process_fields[] = {
+	{ P(pid, F_NUMBER), .help = "the pid on the host" },
+	{ P(gpu, F_NUMBER), .help = "the index of the GPU" },
+	{ P(memory, F_BYTES), .help = "the VRAM that it holds there" },
+	{ P(command, F_TEXT), .help = "its name; unknown from another pid namespace" },
+	{ 0 },
+};
+
+const struct schema machine_schema = { "Machine keys", NULL, NULL, machine_fields, sizeof(struct machine_row) },
+		    gpu_schema = { "GPU keys", "gpus", "gpu", gpu_fields, sizeof(struct gpu_row) },
+		    other_schema = { "Devices with no KFD node", "others", "other", other_fields,
+				     sizeof(struct other_row) },
+		    finding_schema = { "--doctor", "findings", "finding", finding_fields, sizeof(struct finding) },
+		    install_schema = { "--libs", "installs", "install", install_fields, sizeof(struct install_row) },
+		    outcome_schema = { "--check", NULL, NULL, outcome_fields, sizeof(struct outcome_row) },
+		    check_schema = { "--check", "checks", "check", check_fields, sizeof(struct check_row) },
+		    card_schema = { "--topology", "cards", "card", card_fields, sizeof(struct card_row) },
+		    process_schema = { "--processes", "processes", "process", process_fields,
+				       sizeof(struct process_row) };
+
+const struct schema *schema_at(size_t i)
+{
+	static const struct schema *const schemas[] = { &machine_schema, &gpu_schema,     &other_schema,
+							&finding_schema, &install_schema, &outcome_schema,
+							&check_schema,   &card_schema,    &process_schema };
+
+	return i < COUNT(schemas) ? schemas[i] : NULL;
+}
+
+const struct field *field_find(const struct schema *schema, const char *key)
+{
+	for (const struct field *field = schema->fields; field->key; field++)
+		if (text_same(field->key, key))
+			return field;
+	return NULL;
+}
+
+const char *field_lookup(const char *key, const struct field **field)
+{
+	const char *lower = text_lower(text_trim(key));
+	struct list keys = { 0 };
+
+	*field = field_find(&gpu_schema, lower);
+	if (*field || (*field = field_find(&machine_schema, lower)))
+		return NULL;
+	for (size_t i = 0; i < 2; i++)
+		for (const struct field *known = schema_at(i)->fields; known->key; known++)
+			list_add(&keys, known->key);
+	return text_format("unknown key '%s'; did you mean '%s'? (--fields lists them)", key,
+			   text_nearest(lower, &keys));
+}
+
+bool field_is_gpus(const struct field *field)
+{
+	return field == field_find(&gpu_schema, field->key);
+}
+
+bool field_is_numeric(const struct field *field)
+{
+	return field->type == F_NUMBER || field->type == F_BYTES;
+}
+
+struct num field_number(const struct field *field, const void *row)
+{
+	return *(const struct num *)(const void *)((const char *)row + field->at);
+}
+
+const char *field_raw(const struct field *field, const void *row)
+{
+	if (!field_is_numeric(field) && field->type != F_BOOL)
+		return *(const char *const *)(const void *)((const char *)row + field->at);
+	const struct num number = field_number(field, row);
+	int64_t scale = 1;
+
+	if (!number.known)
+		return NULL;
+	if (field->type == F_BOOL)
+		return number.value ? "yes" : "no";
+	for (uint8_t i = 0; i < field->decimals; i++)
+		scale *= 10;
+	if (scale == 1)
+		return text_format("%" PRId64, number.value);
+	return text_format("%" PRId64 ".%0*" PRId64, number.value / scale, (int)field->decimals, number.value % scale);
+}
+
+const char *field_human(const struct field *field, const void *row)
+{
+	const char *raw = field_raw(field, row);
+
+	if (!raw || !*raw)
+		return "-";
+	if (field->type == F_BYTES)
+		return text_size(field_number(field, row).value);
+	if (field->unit)
+		return text_format("%s%s%s", raw, field->unit[1] ? " " : "", field->unit);
+	return quote_terminal(raw);
+}
+
+uint32_t schema_needs(const struct schema *schema)
+{
+	uint32_t needs = 0;
+
+	for (const struct field *field = schema->fields; field->key; field++)
+		needs |= field->needs == NEED_FINDINGS ? 0 : field->needs;
+	return needs;
+}

@@ -1,0 +1,127 @@
+/* Kubernetes node labels: those of AMD's node labeller that sysfs can give, and two kinds of our own. */
+#include "report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define AMD "amd.com/"
+#define OURS "feature.node.kubernetes.io/amd-gpu."
+
+enum { MAX_LABEL = 63, DEVICE_MENDOCINO = 0x1506 };
+
+/* At most `room` characters of [A-Za-z0-9._-], with a letter or digit at each end. One bad label loses them all. */
+static const char *as_label(const char *text, size_t room)
+{
+	struct buf out = { 0 };
+
+	for (; *text && out.length < room; text++)
+		if (is_alnum(*text) || (out.length && !strchr("()", *text)))
+			buf_char(&out, (char)(is_alnum(*text) || strchr(".-", *text) ? *text : '_'));
+	while (out.length && !is_alnum(out.data[out.length - 1]))
+		out.data[--out.length] = '\0';
+	return buf_text(&out);
+}
+
+static const char *number_text(struct num number, const char *suffix)
+{
+	return number.known ? text_format("%" PRId64 "%s", number.value, suffix) : NULL;
+}
+
+enum counted { DEVICE_ID, PRODUCT_NAME, FAMILY, VRAM, SIMD_COUNT, CU_COUNT, COUNTED };
+
+static const char *counted_value(enum counted key, const struct gpu_row *row)
+{
+	const struct gpu *gpu = row->gpu;
+	const struct arch *arch = arch_find(gpu->gfx);
+
+	switch (key) {
+	case DEVICE_ID:
+		return row->device_id;
+	case PRODUCT_NAME:
+		return gpu->card && gpu->card->board_name ? gpu->card->board_name : row->name;
+	case FAMILY:
+		if (gpu->device_id.value == DEVICE_MENDOCINO) /* it shares its target with Raphael */
+			return "GC_10_3_7";
+		return arch ? arch->label_family : NULL;
+	case VRAM:
+		return number_text((struct num){ ((gpu->memory.value >> 20) + 512) >> 10, gpu->memory.known }, "G");
+	case SIMD_COUNT:
+		return number_text(gpu->simd_count, "");
+	default:
+		return number_text(row->cus, "");
+	}
+}
+
+/* key=value where the GPUs agree, else key.value=count for each value. */
+static void add_counted(struct list *labels, const struct report *report, enum counted key, const char *name)
+{
+	struct list values = { 0 }, distinct = { 0 }, suffixes = { 0 };
+
+	for (size_t i = 0; i < report->gpu_count; i++) {
+		const char *value = counted_value(key, &report->gpus[i]);
+
+		if (!value || !*as_label(value, MAX_LABEL))
+			continue;
+		list_add_once(&distinct, as_label(value, MAX_LABEL));
+		list_add(&values, as_label(value, MAX_LABEL - strlen(name) - 1));
+		list_add_once(&suffixes, values.items[values.count - 1]);
+	}
+	if (distinct.count == 1 && values.count == report->gpu_count) {
+		list_add(labels, text_format(AMD "%s=%s", name, distinct.items[0]));
+		return;
+	}
+	for (size_t i = 0; i < suffixes.count; i++) {
+		size_t count = 0;
+
+		for (size_t j = 0; j < values.count; j++)
+			count += text_same(values.items[j], suffixes.items[i]);
+		list_add(labels, text_format(AMD "%s.%s=%zu", name, suffixes.items[i], count));
+	}
+}
+
+static void add_partitioning(struct list *labels, const struct report *report)
+{
+	struct list modes = { 0 };
+	bool compute = false, memory = false;
+
+	for (size_t i = 0; i < report->gpu_count; i++) {
+		const struct card *card = report->gpus[i].gpu->card;
+		const bool has_modes = card && card->compute_mode && card->memory_mode;
+
+		list_add_once(&modes, has_modes
+					      ? text_lower(text_format("%s_%s", card->compute_mode, card->memory_mode))
+					      : NULL);
+		compute |= card && (card->splits_compute || report->gpus[i].partition.known);
+		memory |= card && card->splits_memory;
+	}
+	if (modes.count == 1 && modes.items[0])
+		list_add(labels,
+			 text_format(AMD "gpu.compute-memory-partition=%s", as_label(modes.items[0], MAX_LABEL)));
+	list_add(labels, text_format(AMD "gpu.compute-partitioning-supported=%s", compute ? "true" : "false"));
+	list_add(labels, text_format(AMD "gpu.memory-partitioning-supported=%s", memory ? "true" : "false"));
+}
+
+struct list labels_of(const struct report *report)
+{
+	static const char *const names[COUNTED] = { "gpu.device-id", "gpu.product-name", "gpu.family",
+						    "gpu.vram",      "gpu.simd-count",   "gpu.cu-count" };
+	const struct machine *m = report->machine;
+	struct list labels = { 0 };
+
+	if (!report->gpu_count)
+		return labels;
+	for (enum counted key = 0; key < COUNTED; key++)
+		add_counted(&labels, report, key, names[key]);
+	list_add(&labels, text_format(AMD "gpu.driver-version=%s",
+				      as_label(m->driver_version ? m->driver_version : "", MAX_LABEL)));
+	list_add(&labels, text_format(AMD "gpu.driver-src-version=%s",
+				      as_label(m->driver_source ? m->driver_source : "", MAX_LABEL)));
+	add_partitioning(&labels, report);
+	for (size_t i = 0; i < report->gpu_count; i++)
+		if (report->gpus[i].gfx)
+			list_add_once(&labels, text_format(OURS "%s=true", report->gpus[i].gfx));
+	if (report->top.model_count.known)
+		list_add(&labels,
+			 text_format(OURS "one-model=%s", report->top.model_count.value == 1 ? "true" : "false"));
+	return labels;
+}

@@ -1,0 +1,151 @@
+/* The two grammars of *_VISIBLE_DEVICES. ROCr and HIP each have their own, and they differ in most details. */
+#include "decide.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *uuid_text(uint64_t unique_id)
+{
+	return unique_id ? text_format("GPU-%016" PRIx64, unique_id) : NULL;
+}
+
+const char *mask_text(const uint32_t *indexes, size_t count)
+{
+	struct buf out = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		buf_printf(&out, "%s%" PRIu32, i ? "," : "", indexes[i]);
+	return buf_text(&out);
+}
+
+static struct mask start(const char *name, const char *value, size_t offered)
+{
+	struct mask mask = {
+		value ? name : NULL, value, offered, 0, mem_alloc(offered, sizeof(uint32_t)), MASK_OK, NULL
+	};
+
+	for (; !value && mask.count < offered; mask.count++)
+		mask.kept[mask.count] = (uint32_t)mask.count;
+	return mask;
+}
+
+/* A final comma begins no entry. */
+static const char *next_token(const char **rest)
+{
+	if (!*rest || !**rest)
+		return NULL;
+	const char *token = text_copy(*rest, strcspn(*rest, ","));
+
+	*rest += strlen(token);
+	*rest += **rest == ',';
+	return token;
+}
+
+static enum mask_fault keep(struct mask *mask, int64_t index)
+{
+	if (index < 0 || (uint64_t)index >= mask->offered)
+		return MASK_RANGE;
+	for (size_t i = 0; i < mask->count; i++)
+		if (mask->kept[i] == index)
+			return MASK_REPEAT;
+	mask->kept[mask->count++] = (uint32_t)index;
+	return MASK_OK;
+}
+
+/* A prefix, in any case, of exactly one UUID. */
+static enum mask_fault rocr_uuid(struct mask *mask, const char *token, const uint64_t *ids)
+{
+	const char *digits = text_after(text_lower(token), "gpu-");
+	int64_t found = NOWHERE;
+
+	if (!digits || !*digits)
+		return MASK_MALFORMED;
+	for (size_t i = 0; i < mask->offered; i++) {
+		if (!ids[i] || !text_after(uuid_text(ids[i]) + strlen("GPU-"), digits))
+			continue;
+		if (found != NOWHERE)
+			return MASK_AMBIGUOUS;
+		found = (int64_t)i;
+	}
+	return found == NOWHERE ? MASK_NO_UUID : keep(mask, found);
+}
+
+static enum mask_fault rocr_token(struct mask *mask, const char *token, const uint64_t *ids)
+{
+	char *end = NULL;
+
+	if (!*token)
+		return MASK_BLANK;
+	if (*token == 'G' || *token == 'g')
+		return rocr_uuid(mask, token, ids);
+	const uint32_t number = (uint32_t)strtoll(token, &end, 0); /* hex and octal too, cut to 32 bits */
+
+	return *end ? MASK_MALFORMED : keep(mask, number);
+}
+
+struct mask mask_rocr(const struct env *env, const uint64_t *ids, size_t count)
+{
+	const char *rest = env_get(env, VAR_ROCR), *token = NULL;
+	struct mask mask = start(VAR_ROCR, rest, count);
+
+	/* It reads no more entries than there are GPUs. */
+	while (!mask.fault && mask.count < count && (token = next_token(&rest))) {
+		mask.token = text_trim(token);
+		mask.fault = rocr_token(&mask, mask.token, ids);
+	}
+	return mask;
+}
+
+/* HIP strips one pair of double quotes. If nothing is left, the variable counts as unset; an empty one does not. */
+static const char *hip_value(const struct env *env, const char *name)
+{
+	const char *value = env_get(env, name);
+
+	if (!value)
+		return NULL;
+	const char *first = value + strspn(value, " "), *last = strrchr(value, '"');
+
+	if (*first != '"' || last == first || last[1 + strspn(last + 1, " ")])
+		return value;
+	return last == first + 1 ? NULL : text_copy(first + 1, (size_t)(last - first - 1));
+}
+
+const char *mask_hip_name(const struct env *env)
+{
+	if (hip_value(env, VAR_HIP))
+		return VAR_HIP;
+	return hip_value(env, VAR_CUDA) ? VAR_CUDA : NULL;
+}
+
+static enum mask_fault hip_token(struct mask *mask, const char *token, const uint64_t *ids, bool takes_uuids)
+{
+	uint64_t number = 0;
+
+	if (text_after(token, "GPU-")) {
+		for (size_t i = 0; i < mask->offered && takes_uuids; i++)
+			if (text_after(ids[i] ? uuid_text(ids[i]) : "GPU-XX", token))
+				return keep(mask, (int64_t)i);
+		return takes_uuids ? MASK_NO_UUID : MASK_OLD;
+	}
+	if (!parse_number(token, 10, INT32_MAX, &number) || (token[0] == '0' && token[1]))
+		return MASK_MALFORMED;
+	return keep(mask, (int64_t)number);
+}
+
+struct mask mask_hip(const struct env *env, const uint64_t *ids, size_t count, bool takes_uuids)
+{
+	const char *name = mask_hip_name(env), *rest = name ? hip_value(env, name) : NULL, *token = NULL;
+	struct mask mask = start(name, name ? env_get(env, name) : NULL, count);
+
+	/* A repeat is skipped, and any other fault ends the list. */
+	while ((!mask.fault || mask.fault == MASK_REPEAT) && (token = next_token(&rest))) {
+		const enum mask_fault fault = hip_token(&mask, token, ids, takes_uuids);
+
+		if (fault) {
+			mask.fault = fault;
+			mask.token = token;
+		}
+	}
+	return mask;
+}

@@ -1,0 +1,201 @@
+/* Says in one sentence why a GPU has its status, and why an export is made. */
+#include "decide.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+const char *gpus_text(const uint32_t *indexes, size_t count)
+{
+	return text_format("GPU%s %s", count == 1 ? "" : "s", text_ranges(indexes, count));
+}
+
+const char *reason_for_mask(const struct mask *mask)
+{
+	const char *token = quote_terminal(text_format("%.40s", mask->token ? mask->token : ""));
+
+	switch (mask->fault) {
+	case MASK_OK:
+		return NULL;
+	case MASK_BLANK:
+		return "an empty entry stops the runtime";
+	case MASK_MALFORMED:
+		return text_format("'%s' is neither an index nor a UUID", token);
+	case MASK_RANGE:
+		return text_format("there is no index %s among the %zu GPU%s offered to it", token, mask->offered,
+				   mask->offered == 1 ? "" : "s");
+	case MASK_REPEAT:
+		return text_format("'%s' repeats a GPU", token);
+	case MASK_NO_UUID:
+		return text_format("no GPU offered to it has the UUID %s", token);
+	case MASK_AMBIGUOUS:
+		return text_format("%s fits several GPUs", token);
+	case MASK_OLD:
+		break;
+	}
+	return "HIP takes UUIDs only from ROCm 6.2";
+}
+
+bool mask_hides_on_purpose(const struct mask *mask)
+{
+	return mask->name && (!*mask->value || text_in(text_lower(mask->value), "-1 none void nodevfiles"));
+}
+
+static const char *why_no_access(const struct machine *m, const struct gpu *gpu)
+{
+	const struct device *device = m->kfd.error ? &m->kfd : &gpu->render;
+
+	if (!device->error || device->error == EPERM)
+		return text_format("the device cgroup refuses %s", device->error ? device->path : "this GPU");
+	if (error_is_absence(device->error))
+		return text_format("%s does not exist here", device->path);
+	return text_format("%s cannot be opened: %s", device->path, error_text(device->error));
+}
+
+static const char *why_blocked(const struct verdict *v, const struct gpu *gpu)
+{
+	const struct gpu *culprit = &v->machine->gpus[v->now.culprit];
+
+	if (gpu->damage)
+		return text_format("%s is damaged", gpu->damage);
+	if (v->now.failure == FAILS_RENDER)
+		return text_format("%s cannot be opened (%s), which stops the runtime for every GPU",
+				   culprit->render.path, error_text(culprit->render.error));
+	if (v->now.failure == FAILS_MINOR)
+		return text_format("node %" PRIu32 " has render minor %" PRId64
+				   ", outside 128-255, which stops the runtime",
+				   culprit->node, culprit->minor.value);
+	return text_format("ROCm 7.0 to 7.2 does not start while GPU %" PRIu32 ", older than gfx9, can be opened",
+			   v->fates[v->now.culprit].index);
+}
+
+static const char *why_hidden(const struct verdict *v, size_t i)
+{
+	if (v->fates[i].place != NOWHERE)
+		return text_format("an earlier selector left it out of %s", VAR_HIP);
+	const struct mask *mask = v->users.gpus[i].rocr_place == NOWHERE ? &v->users.rocr : &v->users.hip;
+	const char *fault = mask_hides_on_purpose(mask) ? NULL : reason_for_mask(mask);
+	const bool stacked = mask == &v->users.hip && v->users.rocr.name;
+
+	if (!mask->name)
+		return "the runtime does not offer it";
+	return text_format("%s hides it%s%s%s", setting_text(mask->name, mask->value),
+			   stacked ? text_format(" after %s", setting_text(VAR_ROCR, v->users.rocr.value)) : "",
+			   fault ? ": " : "", fault ? fault : "");
+}
+
+static const char *why_unsupported(const struct verdict *v, const struct gpu *gpu)
+{
+	if (!gpu->gfx)
+		return "the driver reports no target for it";
+	if (targets_have(&v->machine->rocm.targets, gpu->gfx))
+		return text_format("this release of the runtime does not know %s", gfx_name(gpu->gfx));
+	return text_format("this ROCm has no kernels for %s, nor for a target that is sound for it",
+			   gfx_name(gpu->gfx));
+}
+
+static const char *why_needs_env(const struct verdict *v, size_t i)
+{
+	const struct machine *m = v->machine;
+	const struct sight *now = &v->now.gpus[i];
+	const struct var *culprit = v->now.failure == FAILS_OVERRIDE ? v->now.gpus[v->now.culprit].override : NULL;
+	const char *real = gfx_name(m->gpus[i].gfx);
+
+	if (culprit)
+		return text_format("%s is malformed and stops the runtime",
+				   setting_text(culprit->name, culprit->value));
+	if (now->override && !plan_accepts(v, i, now->gfx))
+		return text_format("%s %s %s", setting_text(now->override->name, now->override->value),
+				   now->gfx && gfx_fit(m->gpus[i].gfx, now->gfx) == FIT_NEVER ? "cannot work on"
+											      : "leaves no kernels for",
+				   real);
+	if (!plan_accepts(v, i, now->gfx))
+		return text_format("this ROCm cannot serve %s, but its %s kernels %s", real,
+				   gfx_name(v->fates[i].target),
+				   gfx_fit(m->gpus[i].gfx, v->fates[i].target) == FIT_SOUND ? "fit" : "may fit");
+	if (m->rocm.needs_path && !env_has_path(&m->env, m->rocm.dir))
+		return text_format("the loader does not search %s", m->rocm.dir);
+	if (now->hip_index == NOWHERE)
+		return "the exports of an earlier eval hide it";
+	return "today's variables do not work in every release that this runtime may be";
+}
+
+static const char *why_ready(const struct verdict *v, size_t i)
+{
+	const struct sight *now = &v->now.gpus[i];
+
+	if (now->override && now->gfx != v->machine->gpus[i].gfx)
+		return text_format("it runs as %s, by %s", gfx_name(now->gfx),
+				   setting_text(now->override->name, now->override->value));
+	return text_format("this ROCm has kernels for %s", gfx_name(now->gfx));
+}
+
+const char *reason_for_gpu(const struct verdict *v, size_t i)
+{
+	const struct machine *m = v->machine;
+	const struct gpu *gpu = &m->gpus[i];
+
+	switch (v->fates[i].status) {
+	case STATUS_NO_ACCESS:
+		return why_no_access(m, gpu);
+	case STATUS_BLOCKED:
+		return why_blocked(v, gpu);
+	case STATUS_HIDDEN:
+		return why_hidden(v, i);
+	case STATUS_TOO_OLD:
+		return text_format("%s is older than gfx9, and no ROCm in use has kernels for it", gfx_name(gpu->gfx));
+	case STATUS_NO_MEMORY:
+		return "the driver reports no memory for it";
+	case STATUS_NO_ROCM:
+	case STATUS_NO_BLAS:
+		if (m->rocm.status == ROCM_ABSENT)
+			return "no ROCm was found";
+		return text_format("the ROCm in %s is incomplete: %s", m->rocm.dir, m->rocm.problem);
+	case STATUS_UNSUPPORTED:
+		return why_unsupported(v, gpu);
+	case STATUS_LEFT_OUT:
+		if (v->fates[i].yields)
+			return "a small integrated GPU would only slow the discrete one down";
+		return "it cannot share an override with the others, and only ROCm 6.3 or later takes one for each GPU";
+	case STATUS_NEEDS_ENV:
+		return why_needs_env(v, i);
+	case STATUS_READY:
+		break;
+	}
+	return why_ready(v, i);
+}
+
+static const char *indexes_where(const struct verdict *v, const struct view *view, const char *override)
+{
+	uint32_t *indexes = mem_alloc(v->machine->gpu_count, sizeof *indexes);
+	size_t count = 0;
+
+	for (size_t i = 0; i < v->machine->gpu_count; i++) {
+		const struct sight *sight = &view->gpus[i];
+		const bool overridden = sight->override && text_same(sight->override->name, override) &&
+					sight->gfx != v->machine->gpus[i].gfx;
+
+		if (sight->hip_index != NOWHERE && (!override || overridden))
+			indexes[count++] = v->fates[i].index;
+	}
+	return gpus_text(indexes, count);
+}
+
+const char *reason_for_change(const struct verdict *v, const struct change *change)
+{
+	const struct view view = runtime_view(v->machine, &v->after, v->rules.each);
+	gfx_id gfx = 0;
+
+	if (text_same(change->value, env_get(&v->base, change->name)))
+		return "takes back an earlier export";
+	if (text_same(change->name, VAR_LIBRARY_PATH))
+		return "lets the loader find ROCm";
+	if (text_same(change->name, VAR_HIP))
+		return text_format("shows programs only %s", indexes_where(v, &view, NULL));
+	if (text_same(change->name, VAR_ROCR))
+		return "hides the other GPUs from the runtime itself";
+	if (text_same(change->name, VAR_CUDA))
+		return "agrees with HIP's mask, as vLLM and Ray demand";
+	if (gfx_parse_override(change->value, &gfx))
+		return text_format("runs %s on the %s kernels", indexes_where(v, &view, change->name), gfx_name(gfx));
+	return gfx_parse_override(change->old, &gfx) ? "is wrong for a GPU, or leads to no kernels" : "is malformed";
+}

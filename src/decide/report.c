@@ -1,0 +1,195 @@
+/* Turns a verdict into the rows that outputs show. */
+#include "report.h"
+
+#include <inttypes.h>
+
+const char *rocm_status_name(enum rocm_status status)
+{
+	static const char *const names[] = { "absent", "broken", "no-blas", "complete" };
+
+	return names[status];
+}
+
+static const char *hex_id(struct num id)
+{
+	return id.known ? text_format("%04" PRIx64, (uint64_t)id.value) : NULL;
+}
+
+static const char *gpu_name(const struct gpu *gpu)
+{
+	if (gpu->card && gpu->card->name)
+		return gpu->card->name;
+	if (!gpu->device_id.known)
+		return NULL;
+	return text_format("AMD %s %s", gpu->integrated.value ? "Radeon Graphics" : "GPU", hex_id(gpu->device_id));
+}
+
+static struct gpu_row gpu_row(const struct verdict *v, size_t i)
+{
+	const struct machine *m = v->machine;
+	const struct gpu *gpu = &m->gpus[i];
+	const struct fate *fate = &v->fates[i];
+	const struct sight *now = &v->now.gpus[i];
+	struct gpu_row row = {
+		.gpu = gpu,
+		.fate = fate,
+		.index = KNOWN(fate->index),
+		.node = KNOWN(gpu->node),
+		.hip_index =
+			now->hip_index != NOWHERE && m->rocm.runs && !gpu->damage ? KNOWN(now->hip_index) : UNKNOWN,
+		.partition = gpu->partition,
+		.numa = gpu->numa,
+		.name = gpu_name(gpu),
+		.gfx = gfx_name(gpu->gfx),
+		.gfx_effective = now->malformed ? NULL : gfx_name(now->gfx),
+		.pci = gpu->card ? gpu->card->pci : NULL,
+		.device_id = hex_id(gpu->device_id),
+		.uuid = uuid_text(gpu->unique_id),
+		.render = gpu->minor.value ? gpu->render.path : NULL,
+		.hive = gpu->hive_id ? text_format("%" PRIu64, gpu->hive_id) : NULL,
+		.status = status_name(fate->status),
+		.reason = reason_for_gpu(v, i),
+	};
+
+	if (gpu->integrated.known)
+		row.type = gpu->integrated.value ? "integrated" : "discrete";
+	if (m->rocm.lt_known && gpu->gfx)
+		row.hipblaslt = KNOWN(targets_have(&m->rocm.lt_targets, fate->target ? fate->target : gpu->gfx));
+	capability_fill(m, gpu, &row);
+	return row;
+}
+
+static struct other_row other_row(const struct card *card)
+{
+	static const struct {
+		int64_t id;
+		const char *key, *name;
+	} vendors[] = {
+		{ VENDOR_AMD, "amd", "AMD" },       { VENDOR_NVIDIA, "nvidia", "NVIDIA" },
+		{ VENDOR_INTEL, "intel", "Intel" }, { 0x1a03, "aspeed", "ASPEED" },
+		{ 0x102b, "matrox", "Matrox" },     { 0x19e5, "huawei", "Huawei" },
+		{ 0x1234, "qemu", "QEMU" },         { 0x1af4, "virtio", "Virtio" },
+		{ 0x15ad, "vmware", "VMware" },     { 0x1414, "microsoft", "Microsoft" },
+	};
+	struct other_row row = { card->pci,  hex_id(card->vendor), hex_id(card->vendor), hex_id(card->device_id),
+				 card->name, card->driver };
+	const char *maker = "PCI";
+
+	for (size_t i = 0; i < COUNT(vendors); i++) {
+		if (vendors[i].id == card->vendor.value) {
+			row.vendor = vendors[i].key;
+			maker = vendors[i].name;
+		}
+	}
+	if (!row.name && row.device_id)
+		row.name = text_format("%s device %s", maker, row.device_id);
+	return row;
+}
+
+static void add_to(struct num *sum, struct num term)
+{
+	*sum = sum->known && term.known ? KNOWN(sum->value + term.value) : UNKNOWN;
+}
+
+/* Two cards with one device id, of which one has no known revision, may or may not be one product. */
+static bool may_be_twins(const struct gpu_row *a, const struct gpu_row *b)
+{
+	return text_same(a->device_id, b->device_id) && !text_same(a->name, b->name) &&
+	       a->gpu->card->revision.known != b->gpu->card->revision.known;
+}
+
+static void count_cards(struct report *report)
+{
+	const struct gpu_row **firsts = NULL;
+	struct list models = { 0 };
+	size_t cards = 0;
+	bool models_known = true;
+
+	for (size_t i = 0; i < report->gpu_count; i++) {
+		const struct gpu_row *row = &report->gpus[i];
+		size_t seen = 0;
+
+		if (!row->pci)
+			return;
+		for (; seen < cards && firsts[seen]->gpu->card != row->gpu->card; seen++)
+			models_known &= !may_be_twins(firsts[seen], row);
+		if (seen == cards)
+			*APPEND(firsts, cards) = row;
+		models_known &= row->name != NULL;
+		list_add_once(&models, row->name);
+	}
+	report->top.card_count = KNOWN(cards);
+	report->top.model_count = models_known ? KNOWN(models.count) : UNKNOWN;
+}
+
+static const char *vendors_of(const struct report *report)
+{
+	static const char *const makers[] = { "amd", "nvidia", "intel" };
+	struct buf out = { 0 };
+
+	for (size_t i = 0; i < COUNT(makers); i++) {
+		bool present = i == 0 && report->machine->gpu_count;
+
+		for (size_t j = 0; j < report->other_count; j++)
+			present |= text_same(report->others[j].vendor, makers[i]);
+		if (present)
+			buf_item(&out, ",", makers[i]);
+	}
+	return buf_text(&out);
+}
+
+static void fill_top(struct report *report)
+{
+	const struct machine *m = report->machine;
+	struct machine_row *top = &report->top;
+	struct targets targets = { 0 };
+
+	top->ready_count = top->usable_memory_total = top->usable_memory_free = KNOWN(0);
+	for (size_t i = 0; i < report->gpu_count; i++) {
+		const struct gpu_row *row = &report->gpus[i];
+
+		if (!fate_is_usable(row->fate))
+			continue;
+		top->ready_count.value += row->fate->status == STATUS_READY;
+		add_to(&top->usable_memory_total, row->memory_total);
+		add_to(&top->usable_memory_free, row->memory_free);
+		targets_add(&targets, row->fate->target);
+	}
+	top->gfx_targets = targets_text(&targets, ",");
+	top->gpu_count = KNOWN(report->gpu_count);
+	top->withheld_count = KNOWN(report->verdict.withheld_count);
+	top->other_count = m->pci_known ? KNOWN(m->other_count) : UNKNOWN;
+	top->vendors = m->pci_known ? vendors_of(report) : NULL;
+	top->driver = m->driver_loaded ? "loaded" : "absent";
+	top->driver_version = m->driver_version;
+	top->kernel = m->kernel;
+	top->rocm_status = rocm_status_name(m->rocm.status);
+	top->rocm_dir = m->rocm.dir;
+	top->rocm_version = m->rocm.version;
+	top->rocm_targets = m->rocm.status == ROCM_ABSENT ? NULL : targets_text(&m->rocm.targets, ",");
+	count_cards(report);
+}
+
+struct report report_of(const struct verdict *verdict, bool with_rows)
+{
+	const struct machine *m = verdict->machine;
+	struct report report = { .machine = m, .verdict = *verdict };
+
+	report.top.backend = verdict->usable_count ? "rocm" : "cpu";
+	report.top.usable_count = KNOWN(verdict->usable_count);
+	if (!with_rows)
+		return report;
+	report.gpus = mem_alloc(m->gpu_count, sizeof *report.gpus);
+	for (size_t i = 0; i < m->gpu_count; i++)
+		if (verdict->fates[i].listed && verdict->fates[i].choice != CHOICE_OUT)
+			report.gpus[report.gpu_count++] = gpu_row(verdict, i);
+	for (size_t i = 0; i < m->other_count; i++)
+		*APPEND(report.others, report.other_count) = other_row(m->others[i]);
+	fill_top(&report);
+	return report;
+}
+
+const char *gpu_excuse(const struct gpu_row *row)
+{
+	return text_format("GPU %" PRIu32 " is %s: %s", row->fate->index, row->status, row->reason);
+}

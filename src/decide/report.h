@@ -1,0 +1,156 @@
+/* The report: every value that an output can show, and the fields that name them. */
+#ifndef GPUINFO_REPORT_H
+#define GPUINFO_REPORT_H
+
+#include "decide.h"
+
+/* ---- Rows. A text or a list (comma-separated) is NULL if it is unknown. ---- */
+
+struct machine_row {
+	const char *backend, *vendors, *gfx_targets, *driver, *driver_version, *kernel;
+	const char *rocm_status, *rocm_dir, *rocm_version, *rocm_targets;
+	struct num gpu_count, usable_count, ready_count, card_count, model_count, withheld_count, other_count,
+		error_count;
+	struct num usable_memory_total, usable_memory_free;
+};
+
+struct gpu_row {
+	const struct gpu *gpu;
+	const struct fate *fate;
+	struct num index, node, hip_index, partition, numa;
+	const char *name, *gfx, *gfx_effective, *family, *type, *pci, *device_id, *uuid, *render, *hive;
+	struct num cus, clock_mhz, memory_total, memory_used, memory_free, vram_total, gtt_total;
+	struct num fp32_tflops, fp16_tflops, int8_tops, bandwidth_gbs, bf16, fp8, hipblaslt;
+	struct num busy_percent, temp_c, power_w, pcie_width, pcie_gts;
+	const char *matrix, *power_state, *status, *reason;
+};
+
+struct other_row {
+	const char *pci, *vendor, *vendor_id, *device_id, *name, *driver;
+};
+
+struct install_row {
+	const char *dir, *status, *version, *targets, *hipblaslt_targets, *origin, *problem;
+	const char *hsa, *hip, *comgr, *rocblas, *hipblas;
+	struct num in_use;
+};
+
+struct finding {
+	const char *id, *severity, *message, *fix;
+	struct num gpu;
+};
+
+struct check_row {
+	const char *condition, *found, *failing_gpus;
+	struct num passed;
+};
+
+struct outcome_row {
+	struct num passed;
+};
+
+struct card_row {
+	const char *pci, *gpus, *hive, *links;
+	struct num numa;
+	const char *label; /* the GPUs, as ranges */
+};
+
+struct process_row {
+	struct num pid, gpu, memory;
+	const char *command;
+};
+
+struct report {
+	const struct machine *machine;
+	struct verdict verdict;
+	const char *unmet; /* why the selectors cannot be met */
+	struct machine_row top;
+	struct gpu_row *gpus;
+	struct other_row *others;
+	struct finding *findings;
+	struct check_row *checks;
+	struct outcome_row outcome;
+	size_t gpu_count, other_count, finding_count, check_count;
+};
+
+/* ---- fields.c ---- */
+
+enum field_type { F_NUMBER, F_BYTES, F_BOOL, F_TEXT, F_VERSION, F_LIST, F_NUMBER_LIST };
+
+struct field {
+	const char *key;
+	enum field_type type;
+	size_t at;
+	uint32_t needs;
+	uint8_t decimals;   /* a number is stored times ten to this power */
+	const char *header; /* in a table, if not the key in capitals */
+	const char *unit;
+	const char *values; /* all that it can have, separated by spaces */
+	const char *help;
+};
+
+/* A kind of row. Its fields end with a NULL key. */
+struct schema {
+	const char *title;
+	const char *array, *prefix; /* in JSON and in --kv; NULL for the keys at the top */
+	const struct field *fields;
+	size_t row_size;
+};
+
+extern const struct schema machine_schema, gpu_schema, other_schema, finding_schema, install_schema, outcome_schema,
+	check_schema, card_schema, process_schema;
+
+const struct schema *schema_at(size_t i); /* NULL past the last */
+const struct field *field_find(const struct schema *schema, const char *key);
+const char *field_lookup(const char *key,
+			 const struct field **field); /* a GPU or machine key; NULL, or what is wrong */
+bool field_is_gpus(const struct field *field);
+bool field_is_numeric(const struct field *field);
+struct num field_number(const struct field *field, const void *row);
+const char *field_raw(const struct field *field, const void *row); /* NULL if it is unknown */
+const char *field_human(const struct field *field, const void *row);
+uint32_t schema_needs(const struct schema *schema); /* of all its keys but error_count */
+
+/* ---- condition.c ---- */
+
+enum operator{ OP_EQUAL, OP_UNEQUAL, OP_LESS, OP_AT_MOST, OP_MORE, OP_AT_LEAST };
+
+struct condition {
+	const char *text;
+	const struct field *field;
+	enum operator op;
+	struct list values; /* the alternatives, in lower case and without spaces */
+};
+
+const char *condition_parse(const char *text, struct condition *condition); /* NULL, or what is wrong */
+bool condition_holds(const struct condition *condition, const void *row);
+
+/* ---- The other deciders ---- */
+
+void capability_fill(const struct machine *machine, const struct gpu *gpu, struct gpu_row *row);
+int64_t partition_count(const struct machine *machine, const struct gpu *gpu); /* that its card should have */
+const char *rocm_status_name(enum rocm_status status);
+struct report report_of(const struct verdict *verdict, bool with_rows); /* report.c */
+const char *gpu_excuse(const struct gpu_row *row);
+struct report select_gpus(const struct machine *machine, const struct request *request, bool with_rows);
+void doctor_examine(struct report *report);
+void check_conditions(struct report *report, const struct request *request);
+
+/* views.c: the rows of --libs, --topology and --processes */
+struct install_row *install_rows(const struct machine *machine);
+struct card_row *card_rows(const struct report *report, size_t *count);
+struct process_row *process_rows(const struct report *report, size_t *count);
+
+/* container.c: what --emit says */
+struct passage {
+	struct list devices, groups, variables;
+	bool keeps_groups;
+};
+
+struct machine container_host(const struct machine *machine);
+struct passage container_passage(const struct report *report, bool podman);
+bool container_can_pass(const struct gpu_row *row);
+const char *container_obstacle(const struct report *report, enum emit emit); /* NULL, or why there is nothing to emit */
+struct list labels_of(const struct report *report);                          /* labels.c */
+
+#endif

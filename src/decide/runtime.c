@@ -1,0 +1,146 @@
+/* The model: follows the runtime's start, stage by stage, from the KFD nodes to the devices that HIP lists. */
+#include "decide.h"
+
+#include <errno.h>
+
+enum { FIRST_MINOR = 128, LAST_MINOR = 255, MODERN_DOORBELL = 2 };
+
+bool gpu_is_withheld(const struct gpu *gpu)
+{
+	return gpu->refused || error_is_absence(gpu->render.error) || gpu->render.error == EPERM;
+}
+
+static bool has_bad_minor(const struct gpu *gpu)
+{
+	return gpu->minor.known && (gpu->minor.value < FIRST_MINOR || gpu->minor.value > LAST_MINOR);
+}
+
+static bool is_old(const struct gpu *gpu)
+{
+	if (gpu->capability.known)
+		return (gpu->capability.value >> 12 & 3) != MODERN_DOORBELL;
+	return gpu->gfx && GFX_MAJOR(gpu->gfx) < 9;
+}
+
+/* The failures are in order of rank: a cause that no export cures outranks one that an export does. */
+static void fail_start(struct view *view, enum failure failure, size_t culprit)
+{
+	if (view->failure == STARTS || failure < view->failure) {
+		view->failure = failure;
+		view->culprit = culprit;
+	}
+}
+
+/* Stage 1, libhsakmt: skips the nodes that it may not open, and numbers the rest, CPUs included. */
+static size_t open_nodes(const struct machine *m, struct view *view, size_t *order)
+{
+	uint32_t skipped = 0;
+	size_t count = 0;
+
+	if (m->kfd.error)
+		fail_start(view, FAILS_KFD, 0);
+	for (size_t i = 0; i < m->gpu_count; i++) {
+		const struct gpu *gpu = &m->gpus[i];
+
+		view->gpus[i] = (struct sight){ NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, .gfx = gpu->gfx };
+		if (has_bad_minor(gpu))
+			fail_start(view, FAILS_MINOR, i);
+		if (gpu_is_withheld(gpu)) {
+			skipped++;
+			continue;
+		}
+		if (gpu->render.error)
+			fail_start(view, FAILS_RENDER, i);
+		view->gpus[i].node_id = (int32_t)(gpu->node - skipped);
+		view->gpus[i].rocr_index = (int32_t)count;
+		order[count++] = i;
+	}
+	return count;
+}
+
+static void assign_overrides(const struct machine *m, const struct env *env, const struct rules *rules,
+			     struct view *view)
+{
+	for (size_t v = 0; v < env->count; v++) {
+		const char *suffix = text_after(env->vars[v].name, VAR_OVERRIDE);
+		uint64_t node_id = 0;
+
+		if (!suffix || (*suffix && (!rules->per_node || text_after(suffix, "_0") ||
+					    !parse_number(text_after(suffix, "_"), 10, INT32_MAX, &node_id))))
+			continue;
+		for (size_t i = 0; i < m->gpu_count; i++) {
+			struct sight *sight = &view->gpus[i];
+			const bool applies = *suffix ? sight->node_id == (int32_t)node_id : !sight->override;
+
+			if (applies && sight->node_id != NOWHERE && m->gpus[i].gfx)
+				sight->override = &env->vars[v];
+		}
+	}
+}
+
+/* Every open node gets its target, whatever the masks will say. */
+static void settle_target(const struct gpu *gpu, const struct rules *rules, struct view *view, size_t i)
+{
+	struct sight *sight = &view->gpus[i];
+	gfx_id forced = 0;
+
+	sight->malformed = sight->override && !gfx_parse_override(sight->override->value, &forced);
+	if (sight->malformed)
+		fail_start(view, FAILS_OVERRIDE, i);
+	else if (sight->override && (forced || !rules->zero_is_none))
+		sight->gfx = forced;
+	if (is_old(gpu) && rules->old_gpus == OLD_STOP_ALL)
+		fail_start(view, FAILS_OLD_GPU, i);
+	const bool dropped = is_old(gpu) && rules->old_gpus == OLD_DROPPED && !targets_have(rules->kernels, gpu->gfx);
+
+	/* A GPU whose files we could not read presumably still takes its place. */
+	sight->hsa_knows = gpu->damage || (!dropped && targets_have(&rules->hsa_knows, sight->gfx));
+	sight->hip_knows = gpu->damage || (sight->hsa_knows && targets_have(&rules->hip_knows, sight->gfx));
+}
+
+static const uint64_t *unique_ids(const struct machine *m, const size_t *order, size_t count)
+{
+	uint64_t *ids = mem_alloc(count, sizeof *ids);
+
+	for (size_t i = 0; i < count; i++)
+		ids[i] = m->gpus[order[i]].unique_id;
+	return ids;
+}
+
+struct view runtime_view(const struct machine *machine, const struct env *env, const struct rules *rules)
+{
+	struct view view = { .gpus = mem_alloc(machine->gpu_count, sizeof *view.gpus) };
+	size_t *nodes = mem_alloc(machine->gpu_count, sizeof *nodes),
+	       *agents = mem_alloc(machine->gpu_count, sizeof *agents);
+	const size_t node_count = open_nodes(machine, &view, nodes);
+	size_t agent_count = 0;
+
+	assign_overrides(machine, env, rules, &view);
+	for (size_t i = 0; i < node_count; i++)
+		settle_target(&machine->gpus[nodes[i]], rules, &view, nodes[i]);
+
+	/* Stages 2 and 3, ROCr: its mask, and only then the dropping of targets that it does not know. */
+	view.rocr = mask_rocr(env, unique_ids(machine, nodes, node_count), node_count);
+	if (view.rocr.fault == MASK_BLANK)
+		fail_start(&view, FAILS_MASK, 0);
+	for (size_t i = 0; i < view.rocr.count && view.failure == STARTS; i++) {
+		struct sight *sight = &view.gpus[nodes[view.rocr.kept[i]]];
+
+		sight->rocr_place = (int32_t)i;
+		if (sight->hsa_knows) {
+			sight->agent = (int32_t)agent_count;
+			agents[agent_count++] = nodes[view.rocr.kept[i]];
+		}
+	}
+
+	/* Stage 4, HIP: the same two steps, over what ROCr left. */
+	view.hip = mask_hip(env, unique_ids(machine, agents, agent_count), agent_count, rules->hip_uuids);
+	for (size_t i = 0; i < view.hip.count; i++) {
+		struct sight *sight = &view.gpus[agents[view.hip.kept[i]]];
+
+		sight->mask_place = (int32_t)i;
+		if (sight->hip_knows)
+			sight->hip_index = (int32_t)view.count++;
+	}
+	return view;
+}

@@ -1,0 +1,148 @@
+/* Writes a recording as a capture (gpuinfo-capture.5). */
+#include "../read/root.h"
+#include "print.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/*
+ * Printable ASCII only, and nothing that a browser or a chat would change: no blank at either end or after another,
+ * and no backquote. In a word, no blank at all.
+ */
+static const char *escaped(const char *text, bool is_word)
+{
+	struct buf out = { 0 };
+
+	for (const char *c = text; *c; c++) {
+		const bool fragile_blank = *c == ' ' && (is_word || c == text || c[-1] == ' ' || !c[1]);
+
+		if ((unsigned char)*c < ' ' || (unsigned char)*c > '~' || *c == '\\' || *c == '`' || fragile_blank)
+			buf_printf(&out, "\\x%02x", (unsigned char)*c);
+		else
+			buf_char(&out, *c);
+	}
+	return buf_text(&out);
+}
+
+static const char *word(const char *text)
+{
+	return escaped(text, true);
+}
+
+static void print_text(struct buf *out, const char *name, const char *text)
+{
+	const struct list lines = text_split(text, "\n");
+
+	if (lines.count == 2 && *lines.items[0] && !*lines.items[1] && !strchr(text, ' ')) {
+		buf_printf(out, "value %s %s\n", name, word(lines.items[0]));
+		return;
+	}
+	buf_printf(out, "text %s\n", name);
+	for (size_t i = 0; i < lines.count; i++) {
+		const bool last = i + 1 == lines.count;
+
+		if (!last || *lines.items[i])
+			buf_printf(out, "|%s%s%s\n", *lines.items[i] ? " " : "", escaped(lines.items[i], false),
+				   last ? "\\c" : "");
+	}
+}
+
+static void print_elf(struct buf *out, const char *name, const struct elf *elf)
+{
+	buf_printf(out, "elf %s %" PRIu32 " %" PRIu32, name, elf->machine, elf->bits);
+	if (elf->soname)
+		buf_printf(out, " soname=%s", word(elf->soname));
+	if (elf->rpath)
+		buf_printf(out, " rpath=%s", word(elf->rpath));
+	if (elf->runpath)
+		buf_printf(out, " runpath=%s", word(elf->runpath));
+	if (elf->glibcxx)
+		buf_printf(out, " glibcxx=%" PRIu32, elf->glibcxx);
+	for (size_t i = 0; i < elf->needed.count; i++)
+		buf_printf(out, " needs=%s", word(elf->needed.items[i]));
+	buf_char(out, '\n');
+}
+
+static void print_device(struct buf *out, const char *name, const struct device *device)
+{
+	buf_printf(out, "device %s", name);
+	if (device->has_owner)
+		buf_printf(out, " mode=%" PRIo32 " uid=%" PRIu32 " gid=%" PRIu32, device->mode, device->uid,
+			   device->gid);
+	if (device->major)
+		buf_printf(out, " major=%" PRIu32 " minor=%" PRIu32, device->major, device->minor);
+	if (device->access_error)
+		buf_printf(out, " access=%s", error_name(device->access_error));
+	if (device->error != device->access_error)
+		buf_printf(out, " open=%s", device->error ? error_name(device->error) : "ok");
+	if (device->exists_error)
+		buf_printf(out, " exists=%s", error_name(device->exists_error));
+	buf_char(out, '\n');
+}
+
+static void print_entry(struct buf *out, const struct entry *entry)
+{
+	const char *name = entry->path[1] ? word(path_base(entry->path)) : "/";
+
+	if (entry->kind == ENTRY_DIR)
+		buf_printf(out, "dir %s\n", name);
+	if (entry->error)
+		buf_printf(out, "error %s %s\n", name, error_name(entry->error));
+	else if (entry->kind == ENTRY_FILE)
+		buf_printf(out, "file %s\n", name);
+	else if (entry->kind == ENTRY_LINK)
+		buf_printf(out, "link %s %s\n", name, word(entry->text));
+	else if (entry->kind == ENTRY_TEXT)
+		print_text(out, name, entry->text);
+	else if (entry->kind == ENTRY_ELF)
+		print_elf(out, name, entry->elf);
+	else if (entry->kind == ENTRY_DEVICE)
+		print_device(out, name, entry->device);
+}
+
+static void print_identity(struct buf *out, const struct identity *identity)
+{
+	struct list lines = { 0 };
+
+	for (size_t i = 0; i < identity->env.count; i++)
+		list_add(&lines, text_format("%s=%s\n", identity->env.vars[i].name,
+					     escaped(identity->env.vars[i].value, false)));
+	list_sort(&lines);
+	buf_printf(out, "%scpu %s\nuser %" PRIu32, list_join(&lines, ""), word(identity->cpu), identity->uid);
+	for (size_t i = 0; i < identity->gid_count; i++)
+		buf_printf(out, " %" PRIu32, identity->gids[i]);
+	buf_char(out, '\n');
+	if (identity->exe)
+		buf_printf(out, "exe %s\n", word(identity->exe));
+	if (identity->cwd && identity->cwd_used)
+		buf_printf(out, "cwd %s\n", word(identity->cwd));
+}
+
+void print_capture(struct output *out, const struct tree *tree, bool redacted)
+{
+	struct entry *const *entries = tree_sorted(tree);
+	const char *dir = "/";
+
+	buf_printf(
+		&out->text,
+		CAPTURE_MAGIC " %d\n# Made by gpuinfo " GPUINFO_VERSION ". Replay it with: gpuinfo --root FILE\n# %s\n",
+		CAPTURE_VERSION,
+		redacted ? "Serial numbers, user names and process names are placeholders." : "Nothing is redacted.");
+	print_identity(&out->text, &tree->identity);
+	for (size_t i = 0; i < tree->count; i++) {
+		const struct entry *entry = entries[i];
+
+		if (entry->kind == ENTRY_DIR && !entry->error && (entry->child || !entry->path[1]))
+			continue; /* what is in it implies it */
+		if (!text_same(path_dir(entry->path), dir)) {
+			dir = path_dir(entry->path);
+			buf_printf(&out->text, "in %s\n", word(dir));
+		}
+		print_entry(&out->text, entry);
+	}
+	for (size_t i = 0; i < tree->cache.count; i++)
+		if (tree->cache.entries[i].used)
+			buf_printf(&out->text, "cache %s %s\n", word(tree->cache.entries[i].name),
+				   word(tree->cache.entries[i].path));
+	buf_add(&out->text, "end\n");
+}

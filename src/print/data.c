@@ -1,0 +1,115 @@
+/* The formats that programs read: key=value, JSON, CSV and one raw value. */
+#include "print.h"
+
+const void *section_row(const struct section *section, size_t i)
+{
+	return (const char *)section->rows + i * section->schema->row_size;
+}
+
+static bool is_shown(const struct field *field, bool with_errors)
+{
+	return with_errors || field->needs != NEED_FINDINGS;
+}
+
+static void print_kv(struct buf *out, const struct section *section, bool with_errors)
+{
+	for (size_t i = 0; i < section->count; i++) {
+		const char *prefix = section->schema->prefix ? text_format("%s%zu_", section->schema->prefix, i) : "";
+
+		for (const struct field *field = section->schema->fields; field->key; field++) {
+			const char *raw = field_raw(field, section_row(section, i));
+
+			if (is_shown(field, with_errors))
+				buf_printf(out, "%s%s=%s\n", prefix, field->key, raw ? quote_sh(raw) : "");
+		}
+	}
+}
+
+static const char *json_value(const struct field *field, const void *row)
+{
+	const char *raw = field_raw(field, row);
+
+	if (!raw || field_is_numeric(field))
+		return raw ? raw : "null";
+	if (field->type == F_BOOL)
+		return field_number(field, row).value ? "true" : "false";
+	if (field->type != F_LIST && field->type != F_NUMBER_LIST)
+		return quote_json(raw);
+	struct list items = text_words(raw, ",");
+
+	for (size_t i = 0; i < items.count && field->type == F_LIST; i++)
+		items.items[i] = quote_json(items.items[i]);
+	return text_format("[%s]", list_join(&items, ", "));
+}
+
+static void json_members(struct buf *out, const struct section *section, size_t i, bool with_errors)
+{
+	const char *indent = section->schema->array ? "      " : "  ", *separator = "";
+
+	for (const struct field *field = section->schema->fields; field->key; field++) {
+		if (is_shown(field, with_errors)) {
+			buf_printf(out, "%s%s\"%s\": %s", separator, indent, field->key,
+				   json_value(field, section_row(section, i)));
+			separator = ",\n";
+		}
+	}
+}
+
+static void print_json(struct buf *out, const struct section *section, bool with_errors)
+{
+	if (!section->schema->array) {
+		json_members(out, section, 0, with_errors);
+		return;
+	}
+	buf_printf(out, "  \"%s\": [", section->schema->array);
+	for (size_t i = 0; i < section->count; i++) {
+		buf_add(out, i ? ",\n    {\n" : "\n    {\n");
+		json_members(out, section, i, with_errors);
+		buf_add(out, "\n    }");
+	}
+	buf_add(out, section->count ? "\n  ]" : "]");
+}
+
+void print_data(struct output *out, enum format format, const struct section *sections, size_t count, bool with_errors)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (format == FORMAT_KV) {
+			print_kv(&out->text, &sections[i], with_errors);
+		} else {
+			buf_add(&out->text, i ? ",\n" : "{\n");
+			print_json(&out->text, &sections[i], with_errors);
+		}
+	}
+	buf_add(&out->text, format == FORMAT_JSON ? "\n}\n" : "");
+}
+
+void print_csv(struct output *out, const struct section *gpus, const struct field *const *columns, size_t count,
+	       bool header)
+{
+	for (size_t c = 0; c < count && header; c++)
+		buf_printf(&out->text, "%s%c", columns[c]->key, c + 1 < count ? ',' : '\n');
+	for (size_t i = 0; i < gpus->count; i++) {
+		for (size_t c = 0; c < count; c++) {
+			const char *raw = field_raw(columns[c], section_row(gpus, i));
+			const char *unknown = count == 1 ? "\"\"" : ""; /* readers skip an empty line */
+
+			if (raw && !field_is_numeric(columns[c]))
+				raw = quote_csv(raw);
+			buf_printf(&out->text, "%s%c", raw ? raw : unknown, c + 1 < count ? ',' : '\n');
+		}
+	}
+}
+
+void print_value(struct output *out, const struct report *report, const struct field *field)
+{
+	const bool each_gpu = field_is_gpus(field);
+
+	for (size_t i = 0; i < (each_gpu ? report->gpu_count : 1); i++) {
+		const char *raw = field_raw(field, each_gpu ? (const void *)&report->gpus[i] : &report->top);
+
+		/* A pipe gets a path's exact bytes. A GPU's value must stay on its line. */
+		if (raw)
+			buf_add(&out->text, out->terminal || each_gpu ? quote_terminal(raw) : raw);
+		buf_char(&out->text, '\n');
+	}
+}

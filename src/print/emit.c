@@ -1,0 +1,41 @@
+/* --emit: container flags and the Container Device Interface file. */
+#include "print.h"
+
+#include <inttypes.h>
+
+/* Every word is a device path, a number or an override, so none needs quoting inside $(...). */
+void print_flags(struct output *out, const struct passage *passage)
+{
+	struct buf flags = { 0 };
+
+	for (size_t i = 0; i < passage->devices.count; i++)
+		buf_item(&flags, " ", text_format("--device %s", passage->devices.items[i]));
+	for (size_t i = 0; i < passage->groups.count && !passage->keeps_groups; i++)
+		buf_printf(&flags, " --group-add %s", passage->groups.items[i]);
+	if (passage->keeps_groups)
+		buf_add(&flags, " --group-add keep-groups");
+	for (size_t i = 0; i < passage->variables.count; i++)
+		buf_printf(&flags, " -e %s", passage->variables.items[i]);
+	buf_printf(&out->text, "%s\n", buf_text(&flags));
+}
+
+/* No major and minor numbers: that of /dev/kfd changes between boots. */
+void print_cdi(struct output *out, const struct report *report)
+{
+	struct buf all = { 0 };
+
+	buf_add(&out->text, "{\n  \"cdiVersion\": \"0.5.0\",\n  \"kind\": \"amd.com/gpu\",\n  \"devices\": [\n");
+	for (size_t i = 0; i < report->gpu_count; i++) {
+		if (!container_can_pass(&report->gpus[i]))
+			continue;
+		const char *node = text_format("{\"path\": %s}", quote_json(report->gpus[i].render));
+
+		buf_printf(&out->text,
+			   "    {\"name\": \"%" PRIu32 "\", \"containerEdits\": {\"deviceNodes\": [%s]}},\n",
+			   report->gpus[i].fate->index, node);
+		buf_item(&all, ",\n      ", node);
+	}
+	buf_printf(&out->text, "    {\"name\": \"all\", \"containerEdits\": {\"deviceNodes\": [\n      %s\n    ]}}\n",
+		   buf_text(&all));
+	buf_add(&out->text, "  ],\n  \"containerEdits\": {\"deviceNodes\": [{\"path\": \"/dev/kfd\"}]}\n}\n");
+}

@@ -1,0 +1,228 @@
+/* The default output: the GPUs, the driver, the ROCm in use, and what to do next. */
+#include "print.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *const default_columns = "index,name,gfx,memory_total,memory_free,status";
+
+static const char *header_of(const struct field *field)
+{
+	char *header = text_format("%s", field->header ? field->header : field->key);
+
+	for (char *c = header; *c; c++)
+		if (*c >= 'a' && *c <= 'z')
+			*c = (char)(*c - 'a' + 'A');
+	return header;
+}
+
+static const char *cell_of(const struct output *out, const struct field *field, const struct gpu_row *row)
+{
+	if (text_same(field->key, "status"))
+		return coloured(out, row->status);
+	return field_human(field, row);
+}
+
+static struct grid start_grid(const struct field *const *columns, size_t count, bool header)
+{
+	bool *right = mem_alloc(count, sizeof *right);
+	struct grid grid = { .columns = count, .right = right };
+
+	for (size_t c = 0; c < count; c++) {
+		right[c] = field_is_numeric(columns[c]) && !text_same(columns[c]->key, "index");
+		if (header)
+			list_add(&grid.cells, header_of(columns[c]));
+	}
+	return grid;
+}
+
+void print_columns(struct output *out, const struct report *report, const struct field *const *columns, size_t count,
+		   bool header)
+{
+	struct grid grid = start_grid(columns, count, header);
+
+	for (size_t i = 0; i < report->gpu_count; i++)
+		for (size_t c = 0; c < count; c++)
+			list_add(&grid.cells, cell_of(out, columns[c], &report->gpus[i]));
+	grid_print(out, &grid, 2);
+}
+
+/* How many rows from this one on are like partitions of one card. They share a line. */
+static size_t run_length(const struct report *report, size_t first)
+{
+	const struct gpu_row *row = &report->gpus[first];
+	size_t length = 1;
+
+	while (first + length < report->gpu_count && row->partition.known && row[length].gpu->card == row->gpu->card &&
+	       row[length].fate->status == row->fate->status &&
+	       row[length].memory_total.value == row->memory_total.value &&
+	       row[length].fate->index == row->fate->index + length)
+		length++;
+	return length;
+}
+
+static const char *overview_cell(const struct output *out, const struct field *field, const struct gpu_row *row,
+				 size_t run)
+{
+	if (run > 1 && text_same(field->key, "index"))
+		return text_format("%" PRIu32 "-%" PRIu32, row->fate->index, row[run - 1].fate->index);
+	if (run > 1 && text_same(field->key, "memory_total"))
+		return text_format("%zu x %s", run, field_human(field, row));
+	if (text_same(field->key, "busy_percent") && text_same(row->power_state, "suspended"))
+		return "asleep";
+	return cell_of(out, field, row);
+}
+
+static bool has_values(const struct report *report, const struct field *field)
+{
+	for (size_t i = 0; i < report->gpu_count; i++)
+		if (field_raw(field, &report->gpus[i]) ||
+		    (text_same(field->key, "busy_percent") && text_same(report->gpus[i].power_state, "suspended")))
+			return true;
+	return false;
+}
+
+static struct grid overview_grid(const struct output *out, const struct report *report, size_t live_count)
+{
+	static const char *const live[] = { "busy_percent", "temp_c", "power_w" };
+	const struct list keys = text_words(default_columns, ",");
+	const struct field **columns = NULL;
+	size_t count = 0;
+
+	for (size_t k = 0; k < keys.count; k++) {
+		for (size_t i = 0; i < live_count && k + 1 == keys.count; i++)
+			if (has_values(report, field_find(&gpu_schema, live[i])))
+				*APPEND(columns, count) = field_find(&gpu_schema, live[i]);
+		*APPEND(columns, count) = field_find(&gpu_schema, keys.items[k]);
+	}
+	struct grid grid = start_grid(columns, count, true);
+
+	for (size_t i = 0, run = 0; i < report->gpu_count; i += run) {
+		run = run_length(report, i);
+		for (size_t c = 0; c < count; c++)
+			list_add(&grid.cells, overview_cell(out, columns[c], &report->gpus[i], run));
+	}
+	return grid;
+}
+
+/* Where the terminal is narrow, the gaps shrink first, and then power, temperature and load go. */
+static void print_gpus(struct output *out, const struct report *report)
+{
+	size_t live_count = 3;
+	struct grid grid = overview_grid(out, report, live_count);
+
+	while (live_count && grid_width(&grid, 1) > out->width)
+		grid = overview_grid(out, report, --live_count);
+	grid_print(out, &grid, grid_width(&grid, 2) > out->width ? 1 : 2);
+}
+
+static void print_reasons(struct output *out, const struct report *report)
+{
+	uint32_t *indexes = mem_alloc(report->gpu_count, sizeof *indexes);
+	struct list said = { 0 };
+
+	for (size_t i = 0; i < report->gpu_count; i++) {
+		const char *reason = report->gpus[i].reason;
+		size_t count = 0;
+
+		if (report->gpus[i].fate->status == STATUS_READY || list_has(&said, reason))
+			continue;
+		buf_add(&out->text, said.count ? "" : "\n");
+		list_add(&said, reason);
+		for (size_t j = i; j < report->gpu_count; j++)
+			if (text_same(report->gpus[j].reason, reason))
+				indexes[count++] = report->gpus[j].fate->index;
+		print_wrapped(out, text_format("%s: ", gpus_text(indexes, count)), text_format("%s.", reason));
+	}
+}
+
+static const char *driver_text(const struct report *report)
+{
+	const struct machine_row *top = &report->top;
+	const char *kernel = top->kernel ? text_format(", kernel %s", top->kernel) : "";
+
+	if (!report->machine->driver_loaded)
+		return text_format("amdgpu is not loaded%s", kernel);
+	return text_format("amdgpu %s%s",
+			   top->driver_version ? text_format("%s (DKMS)", top->driver_version) : "(in-tree)", kernel);
+}
+
+static const char *rocm_text(const struct report *report)
+{
+	const struct install *rocm = &report->machine->rocm;
+
+	if (!rocm->dir)
+		return rocm->status == ROCM_ABSENT ? "none found" : "assumed, by --targets";
+	return text_format("%s in %s%s%s", rocm->version ? rocm->version : "an unrecorded release", rocm->dir,
+			   rocm->problem ? ", " : "", rocm->problem ? report->top.rocm_status : "");
+}
+
+static void print_system(struct output *out, const struct report *report)
+{
+	const struct install *rocm = &report->machine->rocm;
+
+	buf_char(&out->text, '\n');
+	print_wrapped(out, "Driver   ", driver_text(report));
+	print_wrapped(out, "ROCm     ", rocm_text(report));
+	if (rocm->dir && rocm->targets.count)
+		print_wrapped(out, "Kernels  ", targets_text(&rocm->targets, " "));
+	if (report->verdict.withheld_count && report->verdict.withheld_count < report->machine->gpu_count)
+		print_wrapped(out, "Withheld ",
+			      text_format("%zu more GPU(s), which this job or container was not given",
+					  report->verdict.withheld_count));
+	for (size_t i = 0; i < report->other_count; i++) {
+		const struct other_row *other = &report->others[i];
+
+		print_wrapped(out, i ? "         " : "Other    ",
+			      text_format("%s at %s, %s%s%s", other->name ? other->name : "a device", other->pci,
+					  other->driver ? "driver " : "no driver", other->driver ? other->driver : "",
+					  text_same(other->vendor, "amd") ? ", not available to ROCm" : ""));
+	}
+}
+
+static void print_changes(struct output *out, const struct verdict *verdict)
+{
+	buf_add(&out->text, "\nRecommended\n");
+	for (size_t i = 0; i < verdict->change_count; i++) {
+		buf_printf(&out->text, "  %s\n", change_command(&verdict->changes[i]));
+		print_wrapped(out, "      ", reason_for_change(verdict, &verdict->changes[i]));
+	}
+}
+
+static bool wants_doctor(const struct report *report)
+{
+	for (size_t i = 0; i < report->gpu_count; i++)
+		if (report->gpus[i].fate->status < STATUS_LEFT_OUT &&
+		    (report->gpus[i].fate->status != STATUS_HIDDEN || !report->verdict.usable_count))
+			return true;
+	return report->machine->host.wsl || machine_has_other(report->machine, VENDOR_AMD);
+}
+
+void print_overview(struct output *out, const struct report *report, const struct request *request)
+{
+	const struct verdict *verdict = &report->verdict;
+	const bool exports = verdict->change_count && !verdict->unproven;
+	const bool narrowed = request->gpus.count || request->where_count || request->pick || request->rocm ||
+			      request->any_target || request->targets.count;
+
+	if (report->gpu_count)
+		print_gpus(out, report);
+	else if (report->machine->host.wsl)
+		buf_add(&out->text, "This is WSL, where GPUs cannot be listed from files.\n");
+	else
+		buf_add(&out->text,
+			wants_doctor(report) ? "No AMD GPU is available to ROCm.\n" : "No AMD GPU found.\n");
+	print_reasons(out, report);
+	print_system(out, report);
+	if (exports)
+		print_changes(out, verdict);
+	buf_char(&out->text, '\n');
+	if (wants_doctor(report))
+		buf_add(&out->text, "Next: gpuinfo --doctor finds the cause, and gives its cure.\n");
+	if (exports)
+		buf_printf(&out->text, "Next: eval $(gpuinfo --env) applies these exports%s.\n",
+			   narrowed ? ", given the same options" : "");
+	else if (!wants_doctor(report))
+		buf_add(&out->text, verdict->usable_count ? "Ready: there is nothing to export.\n"
+							  : "Nothing to do: programs will use the CPU.\n");
+}

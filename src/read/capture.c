@@ -1,0 +1,325 @@
+/* Parses a capture (gpuinfo-capture.5), also after a browser, a chat or Windows had it. */
+#include "root.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { MAX_CAPTURE_LINE = 1 << 20, MAX_CAPTURE_PATH = 4095, MAX_DEPTH = 128, MAX_ENTRIES = 200000, MAX_VARS = 2048 };
+
+struct parser {
+	struct tree *tree;
+	const char *dir;    /* of the last `in` line */
+	struct entry *open; /* the text file that | lines add to */
+	struct buf content;
+	const char *problem;
+};
+
+static void refuse(struct parser *p, const char *problem)
+{
+	if (!p->problem)
+		p->problem = problem;
+}
+
+/* A capture is ASCII, so UTF-16 is every other byte, and a no-break space was a space. */
+static char *to_ascii(const char *data, size_t length)
+{
+	const bool little = length >= 2 && text_after(data, "\xff\xfe"),
+		   big = length >= 2 && text_after(data, "\xfe\xff");
+	const size_t step = little || big ? 2 : 1;
+	char *text = mem_alloc(length + 1, 1), *end = text;
+
+	for (size_t i = step == 2 ? 2U + big : 0; i < length; i += step) {
+		char c = data[i];
+
+		if (step == 1 && i + 2 < length && text_after(data + i, "\xef\xbb\xbf")) {
+			i += 2;
+			continue;
+		}
+		if (step == 1 && i + 1 < length && text_after(data + i, "\xc2\xa0"))
+			c = data[++i];
+		else if (step == 1 && c == '\xa0' && i &&
+			 (data[i - 1] & 0x80)) /* part of a character in an edited line */
+			c = '\1';
+		if (c == '\r' && i + step < length && data[i + step] == '\n')
+			continue;
+		*end++ = (char)(c == '\r' ? '\n' : c == '\xa0' || !c ? ' ' : c == '\1' ? data[i] : c);
+	}
+	return text;
+}
+
+static const char *unescape(struct parser *p, const char *text)
+{
+	char *plain = text_copy(text, strlen(text)), *end = plain;
+
+	for (; *text; text++) {
+		const int high = text[0] == '\\' && text[1] == 'x' ? hex_digit(text[2]) : -1;
+		const int low = high < 0 ? -1 : hex_digit(text[3]);
+
+		if (*text != '\\') {
+			*end++ = *text;
+		} else if (low >= 0 && (high || low)) {
+			*end++ = (char)(high << 4 | low);
+			text += 3;
+		} else {
+			refuse(p, "a backslash must begin an escape such as \\x20");
+		}
+	}
+	*end = '\0';
+	return plain;
+}
+
+static uint32_t number(struct parser *p, const char *text, uint32_t base)
+{
+	uint64_t value = 0;
+
+	if (!parse_number(text, base, UINT32_MAX, &value))
+		refuse(p, text_format("'%s' is not a number", text));
+	return (uint32_t)value;
+}
+
+static int error_number(struct parser *p, const char *name)
+{
+	if (!error_from_name(name) && !text_same(name, "ok"))
+		refuse(p, text_format("'%s' is not the name of an error", name));
+	return error_from_name(name);
+}
+
+static const char *absolute(struct parser *p, const char *word)
+{
+	const char *path = word[0] == '/' ? word : path_join(p->dir, word);
+	size_t depth = 0;
+
+	for (const char *c = path; *c && path[1]; c++) {
+		depth += *c == '/';
+		const size_t dots = *c == '/' ? strspn(c + 1, ".") : 3;
+
+		if (dots <= 2 && (c[dots + 1] == '/' || !c[dots + 1]))
+			refuse(p, "a path must not have an empty, . or .. part");
+	}
+	if (depth > MAX_DEPTH || strlen(path) > MAX_CAPTURE_PATH)
+		refuse(p, "the path is too long");
+	return p->problem ? "/" : path;
+}
+
+/* A later line for a path replaces an earlier one. */
+static struct entry *add_entry(struct parser *p, const char *word, enum entry_kind kind)
+{
+	struct entry *entry = tree_add(p->tree, absolute(p, word));
+
+	if (p->tree->count > MAX_ENTRIES)
+		refuse(p, text_format("a capture has at most %d files", MAX_ENTRIES));
+	entry->kind = kind == ENTRY_FILE && (entry->child || !entry->path[1]) ? ENTRY_DIR : kind;
+	entry->error = 0;
+	return entry;
+}
+
+static void parse_elf(struct parser *p, const struct list *words)
+{
+	struct elf *elf = add_entry(p, words->items[1], ENTRY_ELF)->elf = mem_alloc(1, sizeof *elf);
+
+	elf->machine = number(p, words->items[2], 10);
+	elf->bits = number(p, words->items[3], 10);
+	for (size_t i = 4; i < words->count; i++) {
+		const char *word = words->items[i], *value = NULL;
+
+		if ((value = text_after(word, "needs=")))
+			list_add(&elf->needed, value);
+		else if ((value = text_after(word, "soname=")))
+			elf->soname = value;
+		else if ((value = text_after(word, "rpath=")))
+			elf->rpath = value;
+		else if ((value = text_after(word, "runpath=")))
+			elf->runpath = value;
+		else if ((value = text_after(word, "glibcxx=")))
+			elf->glibcxx = number(p, value, 10);
+		else
+			refuse(p, text_format("a library has no '%s'", word));
+	}
+}
+
+static void parse_device(struct parser *p, const struct list *words)
+{
+	struct device *device = add_entry(p, words->items[1], ENTRY_DEVICE)->device = mem_alloc(1, sizeof *device);
+	const char *opened = NULL;
+
+	for (size_t i = 2; i < words->count; i++) {
+		const char *word = words->items[i], *value = NULL;
+
+		if ((value = text_after(word, "mode=")))
+			device->mode = number(p, value, 8);
+		else if ((value = text_after(word, "uid=")))
+			device->uid = number(p, value, 10);
+		else if ((value = text_after(word, "gid=")))
+			device->gid = number(p, value, 10);
+		else if ((value = text_after(word, "major=")))
+			device->major = number(p, value, 10);
+		else if ((value = text_after(word, "minor=")))
+			device->minor = number(p, value, 10);
+		else if ((value = text_after(word, "access=")))
+			device->access_error = error_number(p, value);
+		else if ((value = text_after(word, "exists=")))
+			device->exists_error = error_number(p, value);
+		else if ((value = text_after(word, "open=")))
+			opened = value;
+		else
+			refuse(p, text_format("a device has no '%s'", word));
+		device->has_owner |= text_after(word, "mode=") != NULL;
+	}
+	device->error = opened ? error_number(p, opened) : device->access_error;
+}
+
+static void parse_user(struct parser *p, const struct list *words)
+{
+	struct identity *identity = &p->tree->identity;
+
+	identity->uid = number(p, words->items[1], 10);
+	identity->gids = NULL;
+	identity->gid_count = 0;
+	for (size_t i = 2; i < words->count; i++)
+		*APPEND(identity->gids, identity->gid_count) = number(p, words->items[i], 10);
+}
+
+static void parse_text(struct parser *p, const struct list *words)
+{
+	p->open = add_entry(p, words->items[1], ENTRY_TEXT);
+	p->open->text = "";
+	p->content = (struct buf){ 0 };
+}
+
+static void parse_content(struct parser *p, const char *line)
+{
+	const size_t length = strlen(line);
+	const bool unfinished = length >= 2 && text_same(line + length - 2, "\\c");
+
+	if (!p->open) {
+		refuse(p, "a | line must follow a text line");
+		return;
+	}
+	buf_add(&p->content, unescape(p, unfinished ? text_copy(line, length - 2) : line));
+	buf_add(&p->content, unfinished ? "" : "\n");
+	p->open->text = p->content.data;
+}
+
+static void parse_record(struct parser *p, const char *line)
+{
+	struct list words = text_words(line, " \t");
+	struct tree *tree = p->tree;
+
+	for (size_t i = 0; i < words.count; i++)
+		words.items[i] = unescape(p, words.items[i]);
+	const char *kind = words.items[0], *first = words.count > 1 ? words.items[1] : NULL;
+	const char *second = words.count == 3 ? words.items[2] : NULL, *only = words.count == 2 ? first : NULL;
+
+	p->open = NULL;
+	if (text_same(kind, "in") && only) {
+		p->dir = absolute(p, only);
+	} else if (text_same(kind, "dir") && only) {
+		add_entry(p, only, ENTRY_DIR);
+	} else if (text_same(kind, "file") && only) {
+		add_entry(p, only, ENTRY_FILE);
+	} else if (text_same(kind, "text") && only) {
+		parse_text(p, &words);
+	} else if (text_same(kind, "value") && second) {
+		add_entry(p, first, ENTRY_TEXT)->text = text_format("%s\n", second);
+	} else if (text_same(kind, "link") && second) {
+		add_entry(p, first, ENTRY_LINK)->text = second;
+	} else if (text_same(kind, "error") && second) {
+		const struct entry *known = tree_find(tree, absolute(p, first));
+
+		add_entry(p, first, known && known->kind == ENTRY_DIR ? ENTRY_DIR : ENTRY_FILE)->error =
+			error_number(p, second);
+	} else if (text_same(kind, "elf") && words.count >= 4) {
+		parse_elf(p, &words);
+	} else if (text_same(kind, "device") && first) {
+		parse_device(p, &words);
+	} else if (text_same(kind, "cache") && second && second[0] == '/') {
+		*APPEND(tree->cache.entries, tree->cache.count) = (struct cached_library){ first, second, false };
+	} else if (text_same(kind, "user") && first) {
+		parse_user(p, &words);
+	} else if (text_same(kind, "cpu") && only) {
+		tree->identity.cpu = only;
+	} else if (text_same(kind, "exe") && only) {
+		tree->identity.exe = absolute(p, only);
+	} else if (text_same(kind, "cwd") && only) {
+		tree->identity.cwd = absolute(p, only);
+	} else {
+		refuse(p, text_format("cannot understand '%.60s'", line));
+	}
+}
+
+/* Takes the line if it is NAME=value or export NAME=value. */
+static bool parse_variable(struct parser *p, const char *line)
+{
+	const char *name = text_after(line, "export ") ? line + strlen("export ") : line, *end = name;
+	struct env *env = &p->tree->identity.env;
+
+	while (is_alnum(*end) || *end == '_')
+		end++;
+	if (end == name || *end != '=')
+		return false;
+	env_set(env, text_copy(name, (size_t)(end - name)), unescape(p, end + 1));
+	if (env->count > MAX_VARS)
+		refuse(p, text_format("a capture has at most %d variables", MAX_VARS));
+	return true;
+}
+
+/* Cuts the next line out of the text, without blanks and mail quoting around it. */
+static char *next_line(char **rest)
+{
+	char *line = *rest, *end = line + strcspn(line, "\n");
+
+	if (!*line)
+		return NULL;
+	*rest = *end ? end + 1 : end;
+	while (end > line && is_space(end[-1]))
+		end--;
+	*end = '\0';
+	return line + strspn(line, " \t>");
+}
+
+/* The format version, if the line is a capture's first. A fence may be on the same line. */
+static bool parse_header(const char *line, uint64_t *version)
+{
+	const char *rest = text_after(line + strspn(line, "`"), CAPTURE_MAGIC);
+
+	return rest && is_space(*rest) && parse_number(rest + strspn(rest, " \t"), 10, UINT64_MAX, version);
+}
+
+const char *capture_parse(const char *data, size_t length, struct tree *tree)
+{
+	struct parser p = { .tree = tree, .dir = "/" };
+	char *rest = to_ascii(data, length);
+	const char *line = NULL;
+	uint64_t version = 0;
+	size_t at = 1, last = 0;
+
+	for (; (line = next_line(&rest)) && !parse_header(line, &version); at++)
+		continue;
+	if (!line)
+		return "not a capture: no line says '" CAPTURE_MAGIC " 1'";
+	if (version != CAPTURE_VERSION)
+		return text_format("line %zu: the capture has format %llu and this gpuinfo reads format %d%s", at,
+				   (unsigned long long)version, CAPTURE_VERSION,
+				   version ? "; get a newer gpuinfo" : "");
+	tree->identity.cpu = "x86_64";
+	tree_add(tree, "/")->kind = ENTRY_DIR;
+	while (!p.problem && (line = next_line(&rest))) {
+		last = ++at;
+		if (text_after(line, "end") && !line[3 + strspn(line + 3, "`")])
+			break;
+		if (strlen(line) > MAX_CAPTURE_LINE)
+			refuse(&p, "the line is too long");
+		else if (text_after(line, "```") || text_after(line, "~~~"))
+			refuse(&p, "the capture is truncated: its fence closes before the 'end' line");
+		else if (*line == '|')
+			parse_content(&p, line + 1 + (line[1] == ' '));
+		else if (*line && *line != '#' && !parse_variable(&p, line))
+			parse_record(&p, line);
+	}
+	if (!line || (p.problem && !*rest && !text_after(line, "```")))
+		return text_format("line %zu: the capture is truncated: it has no 'end' line", last ? last : at);
+	/* Variables that were appended to the file count too. */
+	while (!p.problem && (line = next_line(&rest)) && (++at, !*line || parse_variable(&p, line)))
+		continue;
+	return p.problem ? text_format("line %zu: %s", at, p.problem) : NULL;
+}

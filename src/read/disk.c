@@ -1,0 +1,346 @@
+/* Every system call that looks at the machine. */
+#include "root.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#endif
+
+extern char **environ;
+
+enum { PATH_ROOM = 4096 };
+
+/* O_NONBLOCK: a FIFO or a terminal where a file belongs must not stall the run. */
+#define OPEN_FLAGS (O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
+
+static int check(long result)
+{
+	return result < 0 ? errno : 0;
+}
+
+static int close_with(int fd, int error)
+{
+	(void)close(fd);
+	return error;
+}
+
+static const char *relative(const struct root *root, const char *real)
+{
+	if (root->fd == AT_FDCWD)
+		return real;
+	return real[1] ? real + 1 : ".";
+}
+
+/* A capture may come through a pipe, as in --root <(...), so one that has a writer is waited for. */
+int disk_open_root(const char *path, int *fd, bool *is_dir)
+{
+	struct stat st;
+
+	*fd = text_same(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | OPEN_FLAGS);
+	if (*fd < 0)
+		return errno;
+	if (fstat(*fd, &st))
+		return close_with(*fd, errno);
+	*is_dir = S_ISDIR(st.st_mode);
+	if (S_ISFIFO(st.st_mode))
+		(void)fcntl(*fd, F_SETFL, 0);
+	return 0;
+}
+
+static const char *read_link(int dir, const char *path)
+{
+	char target[PATH_ROOM];
+	const ssize_t length = readlinkat(dir, path, target, sizeof target);
+
+	return length < 0 ? NULL : text_copy(target, (size_t)length);
+}
+
+/* This program's path as seen inside the root, if it is there. */
+static const char *own_path(const char *root_dir)
+{
+	const char *exe = read_link(AT_FDCWD, "/proc/self/exe");
+	char real[PATH_ROOM];
+
+	if (!exe || !root_dir)
+		return exe;
+	if (!realpath(root_dir, real))
+		return NULL;
+	const char *inside = real[1] ? text_after(exe, real) : exe;
+
+	return inside && *inside == '/' ? inside : NULL;
+}
+
+static void read_environment(struct env *env)
+{
+	static const char names[] = VAR_ROCR " " VAR_HIP " " VAR_CUDA " " VAR_LIBRARY_PATH " " VAR_RECORD
+					     " ROCM_PATH HIP_PATH VIRTUAL_ENV CONDA_PREFIX ROCBLAS_TENSILE_LIBPATH"
+					     " HIPBLASLT_TENSILE_LIBPATH HSA_ENABLE_DXG_DETECTION HOME USER container";
+
+	for (char **line = environ; *line; line++) {
+		const size_t length = strcspn(*line, "=");
+		char name[64] = "";
+
+		if (length >= sizeof name || !(*line)[length])
+			continue;
+		memcpy(name, *line, length);
+		if ((text_in(name, names) || env_is_override(name)) && !env_get(env, name))
+			env_set(env, text_copy(name, length), *line + length + 1);
+		else if (text_same(name, "KUBERNETES_SERVICE_HOST")) /* the address itself is not our business */
+			env_set(env, "KUBERNETES_SERVICE_HOST", "set");
+	}
+}
+
+void disk_identity(const char *root_dir, struct identity *identity)
+{
+	struct utsname system;
+	char cwd[PATH_ROOM];
+	const int room = getgroups(0, NULL);
+	gid_t *gids = mem_alloc(room > 0 ? (size_t)room : 1, sizeof *gids);
+	const int count = room > 0 ? getgroups(room, gids) : 0;
+
+	identity->uid = geteuid();
+	*APPEND(identity->gids, identity->gid_count) = getegid();
+	for (int i = 0; i < count; i++)
+		*APPEND(identity->gids, identity->gid_count) = gids[i];
+	identity->cpu = uname(&system) < 0 ? "unknown" : text_trim(system.machine);
+	identity->exe = own_path(root_dir);
+	identity->cwd = !root_dir && getcwd(cwd, sizeof cwd) ? text_copy(cwd, strlen(cwd)) : NULL;
+	read_environment(&identity->env);
+}
+
+int disk_peek(const struct root *root, const char *real, enum entry_kind *kind, const char **target)
+{
+	struct stat st;
+
+	if (fstatat(root->fd, relative(root, real), &st, AT_SYMLINK_NOFOLLOW))
+		return errno;
+	*kind = S_ISDIR(st.st_mode) ? ENTRY_DIR : ENTRY_FILE;
+	if (!S_ISLNK(st.st_mode))
+		return 0;
+	if (root->fd == AT_FDCWD && text_same(real, "/proc/self")) { /* keeps our pid out of captures */
+		*kind = ENTRY_DIR;
+		return 0;
+	}
+	*kind = ENTRY_LINK;
+	*target = read_link(root->fd, relative(root, real));
+	return *target ? 0 : errno;
+}
+
+/* Has the kernel resolve the path inside the root. The structure is struct open_how. */
+static int open_in_root(struct root *root, const char *path, int flags, int *fd)
+{
+#if defined(__linux__) && defined(SYS_openat2)
+	enum { NO_MAGICLINKS = 0x02, IN_ROOT = 0x10 };
+	const uint64_t how[3] = { (uint64_t)flags, 0, NO_MAGICLINKS | IN_ROOT };
+
+	if (!root->lacks_openat2) {
+		*fd = (int)syscall(SYS_openat2, root->fd, path, how, sizeof how);
+		const int error = check(*fd);
+
+		/* Old kernels answer ENOSYS, and seccomp filters EPERM. A rename elsewhere can cause EAGAIN. */
+		root->lacks_openat2 = error == ENOSYS || error == EPERM || error == EINVAL;
+		return root->lacks_openat2 || error == EAGAIN ? ENOSYS : error;
+	}
+#endif
+	(void)root, (void)path, (void)flags;
+	*fd = -1;
+	return ENOSYS;
+}
+
+int disk_open(struct root *root, const char *path, bool is_dir, int *fd)
+{
+	const int flags = O_RDONLY | OPEN_FLAGS | (is_dir ? O_DIRECTORY : 0);
+
+	if (root->fd != AT_FDCWD)
+		return open_in_root(root, path, flags, fd);
+	*fd = open(path, flags);
+	return check(*fd);
+}
+
+int disk_open_real(const struct root *root, const char *real, bool is_dir, int *fd)
+{
+	*fd = openat(root->fd, relative(root, real), O_RDONLY | OPEN_FLAGS | O_NOFOLLOW | (is_dir ? O_DIRECTORY : 0));
+	return check(*fd);
+}
+
+static int regular_size(int fd, uint64_t *size)
+{
+	struct stat st;
+
+	if (fstat(fd, &st))
+		return errno;
+	if (!S_ISREG(st.st_mode))
+		return S_ISDIR(st.st_mode) ? EISDIR : ERR_SPECIAL;
+	*size = (uint64_t)st.st_size;
+	return *size ? 0 : ERR_EMPTY;
+}
+
+int disk_probe(int fd, bool *is_dir)
+{
+	uint64_t size = 0;
+	const int error = regular_size(fd, &size);
+
+	*is_dir = error == EISDIR;
+	return close_with(fd, *is_dir ? 0 : error);
+}
+
+/* Reads until the end of the file or of the room. */
+static int fill(int fd, char *to, size_t room, size_t *length)
+{
+	for (*length = 0; *length < room;) {
+		const ssize_t n = read(fd, to + *length, room - *length);
+
+		if (n < 0 && errno == EINTR)
+			continue;
+		if (n <= 0)
+			return check(n);
+		*length += (size_t)n;
+	}
+	return 0;
+}
+
+int disk_read(int fd, char *to, size_t room, size_t *length)
+{
+	const int error = fill(fd, to, room, length);
+
+	return close_with(fd, *length == room ? ERR_TOO_BIG : error);
+}
+
+int disk_stream(int fd, void (*take)(const char *data, size_t length, void *context), void *context)
+{
+	char chunk[MAX_SMALL_FILE];
+	uint64_t size = 0;
+	size_t length = sizeof chunk;
+
+	if (!regular_size(fd, &size) && size > MAX_LARGE_FILE)
+		return close_with(fd, ERR_TOO_BIG);
+	for (size_t total = 0; length == sizeof chunk; total += length) {
+		const int error = fill(fd, chunk, sizeof chunk, &length);
+
+		if (error || total + length > MAX_LARGE_FILE)
+			return close_with(fd, error ? error : ERR_TOO_BIG);
+		take(chunk, length, context);
+	}
+	return close_with(fd, 0);
+}
+
+static void append(const char *data, size_t length, void *buf)
+{
+	buf_bytes(buf, data, length);
+}
+
+int disk_read_all(int fd, const char **data, size_t *length)
+{
+	struct buf all = { 0 };
+	uint64_t size = 0;
+
+	if (!regular_size(fd, &size) && size <= MAX_LARGE_FILE) {
+		all.room = (size_t)size + 1;
+		all.data = mem_alloc(all.room, 1);
+	}
+	const int error = disk_stream(fd, append, &all);
+
+	*data = buf_text(&all);
+	*length = all.length;
+	return error;
+}
+
+int disk_list(int fd, name_filter *filter, struct list *names)
+{
+	DIR *dir = fdopendir(fd);
+	int error = 0;
+
+	if (!dir)
+		return close_with(fd, errno);
+	for (size_t seen = 0; !error; seen++) {
+		errno = 0;
+		const struct dirent *entry = readdir(dir);
+
+		if (!entry) {
+			error = errno;
+			break;
+		}
+		if (seen == MAX_DIR_ENTRIES + 2)
+			error = ERR_TOO_BIG;
+		else if (entry->d_name[0] != '.' && filter(entry->d_name))
+			list_add(names, text_copy(entry->d_name, strlen(entry->d_name)));
+	}
+	(void)closedir(dir);
+	return error;
+}
+
+/* The headers of most libraries, and the whole of a small one, fit in what disk_elf() reads first. */
+enum { ELF_HEAD = 1024 };
+
+static int read_fully(int fd, uint64_t offset, char *to, size_t length)
+{
+	while (length) {
+		const ssize_t n = pread(fd, to, length, (off_t)offset);
+
+		if (n <= 0)
+			return n ? errno : ERR_CUT;
+		to += n;
+		offset += (uint64_t)n;
+		length -= (size_t)n;
+	}
+	return 0;
+}
+
+static int read_elf_bytes(const struct byte_source *source, uint64_t offset, void *to, size_t length)
+{
+	if (offset + length > ELF_HEAD)
+		return read_fully(source->fd, offset, to, length);
+	memcpy(to, (const char *)source->data + offset, length);
+	return 0;
+}
+
+int disk_elf(int fd, bool with_versions, struct elf *elf)
+{
+	char head[ELF_HEAD];
+	struct byte_source source = { .read = read_elf_bytes, .fd = fd, .data = head };
+	int error = regular_size(fd, &source.size);
+
+	if (!error)
+		error = read_fully(fd, 0, head, source.size < sizeof head ? (size_t)source.size : sizeof head);
+	return close_with(fd, error ? error : elf_parse(&source, with_versions, elf));
+}
+
+/* A plain file that stands for a device node may be on a read-only file system. A real node never minds. */
+static int device_check(int result)
+{
+	return result < 0 && errno == EROFS ? 0 : check(result);
+}
+
+void disk_device(const struct root *root, const char *real, enum device_test test, struct device *device)
+{
+	const char *path = relative(root, real);
+	struct stat st;
+
+	device->error = device->access_error = device_check(faccessat(root->fd, path, R_OK | W_OK, 0));
+	if (test < DEVICE_OWNER || fstatat(root->fd, path, &st, 0))
+		return;
+	device->has_owner = true;
+	device->mode = st.st_mode & 0777;
+	device->uid = st.st_uid;
+	device->gid = st.st_gid;
+#ifdef __linux__
+	device->major = major(st.st_rdev);
+	device->minor = minor(st.st_rdev);
+#endif
+	if (test < DEVICE_OPEN)
+		return;
+	const int fd = openat(root->fd, path, O_RDWR | OPEN_FLAGS);
+
+	device->error = device_check(fd);
+	if (fd >= 0)
+		(void)close(fd);
+	device->exists_error = check(faccessat(root->fd, path, F_OK, 0));
+}

@@ -1,0 +1,216 @@
+/* Reads what explains a fault: accounts, containers, boot options. Of each file it keeps only the lines it needs. */
+#include "read.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+
+/* The lines that a filter keeps. A file that cannot be read has none: these only refine a finding. */
+static struct list kept_lines(struct reader *r, const char *path, line_filter *filter)
+{
+	const char *kept = "";
+
+	(void)root_filter(r->root, path, filter, r->machine, &kept);
+	return text_words(kept, "\n");
+}
+
+static const char *first_line(struct reader *r, const char *path)
+{
+	char text[MAX_SMALL_FILE];
+
+	return root_read(r->root, path, text) ? NULL : quote_terminal(text_trim(text_copy(text, strcspn(text, "\n"))));
+}
+
+static bool exists(struct reader *r, const char *path)
+{
+	const char *real = NULL;
+
+	return !root_resolve(r->root, path, &real);
+}
+
+/* The third field of a line of /etc/passwd or /etc/group. */
+static bool parse_id(const char *line, uint64_t *id)
+{
+	for (int field = 0; field < 2 && line; field++)
+		line = text_after(strchr(line, ':'), ":");
+	return text_after(scan_number(line, 10, id), ":") != NULL;
+}
+
+static void keep_account(const char *line, struct buf *kept, void *machine)
+{
+	uint64_t uid = 0;
+
+	if (parse_id(line, &uid) && uid == ((const struct machine *)machine)->host.uid)
+		buf_printf(kept, "%.*s:x:%" PRIu64 ":\n", (int)strcspn(line, ":"), line, uid);
+}
+
+static bool owns_a_node(const struct machine *m, uint64_t gid)
+{
+	for (size_t i = 0; i < m->gpu_count; i++)
+		if (m->gpus[i].render.has_owner && m->gpus[i].render.gid == gid)
+			return true;
+	return m->kfd.has_owner && m->kfd.gid == gid;
+}
+
+static void keep_group(const char *line, struct buf *kept, void *machine)
+{
+	const struct machine *m = machine;
+	uint64_t gid = 0;
+
+	if (!parse_id(line, &gid) || !owns_a_node(m, gid))
+		return;
+	const struct list members = text_words(strrchr(line, ':') + 1, ", \r");
+
+	buf_printf(kept, "%.*s:x:%" PRIu64 ":%s\n", (int)strcspn(line, ":"), line, gid,
+		   list_has(&members, m->host.user) ? m->host.user : "");
+}
+
+static void read_accounts(struct reader *r)
+{
+	struct host *host = &r->machine->host;
+	const struct list accounts = kept_lines(r, "/etc/passwd", keep_account);
+
+	host->user = accounts.count ? text_split(accounts.items[0], ":").items[0] : env_get(&r->machine->env, "USER");
+	const struct list groups = kept_lines(r, "/etc/group", keep_group);
+
+	for (size_t i = 0; i < groups.count; i++) {
+		const struct list fields = text_split(groups.items[i], ":");
+		uint64_t gid = 0;
+
+		(void)parse_id(groups.items[i], &gid);
+		*APPEND(host->groups, host->group_count) =
+			(struct group){ (uint32_t)gid, fields.items[0], *fields.items[3] != '\0' };
+	}
+}
+
+static const char *container_kind(struct reader *r)
+{
+	const char *declared = env_get(&r->machine->env, "container");
+
+	if (env_get(&r->machine->env, "KUBERNETES_SERVICE_HOST"))
+		return "kubernetes";
+	if (exists(r, "/.singularity.d"))
+		return "apptainer";
+	if (exists(r, "/run/.containerenv"))
+		return "podman";
+	if (exists(r, "/.dockerenv"))
+		return "docker";
+	return declared && *declared ? declared : first_line(r, "/run/systemd/container");
+}
+
+static void keep_distribution(const char *line, struct buf *kept, void *unused)
+{
+	(void)unused;
+	if (text_after(line, "ID=") || text_after(line, "ID_LIKE="))
+		buf_printf(kept, "%s\n", line);
+}
+
+static const char *distribution_family(struct reader *r)
+{
+	const struct list lines = kept_lines(r, "/etc/os-release", keep_distribution);
+	const struct list words = text_words(list_join(&lines, " "), " =\"'");
+
+	for (size_t i = 0; i < words.count; i++)
+		if (text_in(words.items[i], "debian fedora arch suse nixos"))
+			return words.items[i];
+	return list_has(&words, "ubuntu") ? "debian" : NULL;
+}
+
+static void keep_blocking_options(const char *line, struct buf *kept, void *unused)
+{
+	const struct list words = text_words(line, " ");
+
+	(void)unused;
+	for (size_t i = 0; i < words.count; i++) {
+		const struct list parts = text_split(words.items[i], "=,");
+
+		if (text_in(words.items[i], "nomodeset amdgpu.modeset=0") ||
+		    (text_in(parts.items[0], "modprobe.blacklist module_blacklist rd.driver.blacklist") &&
+		     list_has(&parts, "amdgpu")))
+			buf_printf(kept, "%s\n", words.items[i]);
+	}
+}
+
+static void keep_blocking_rules(const char *line, struct buf *kept, void *unused)
+{
+	const struct list words = text_words(strstr(line, "amdgpu") ? line : NULL, " \t\r");
+
+	(void)unused;
+	if (words.count < 2 || !text_same(words.items[1], "amdgpu"))
+		return;
+	if (text_same(words.items[0], "blacklist") ||
+	    (text_same(words.items[0], "options") && list_has(&words, "modeset=0")) ||
+	    (text_same(words.items[0], "install") && text_in(path_base(words.items[words.count - 1]), "false true")))
+		buf_printf(kept, "%s\n", list_join(&words, " "));
+}
+
+static bool is_configuration(const char *name)
+{
+	return text_same(strrchr(name, '.'), ".conf");
+}
+
+static bool find_block(struct reader *r, const char *path, line_filter *filter)
+{
+	const struct list lines = kept_lines(r, path, filter);
+
+	if (lines.count) {
+		r->machine->host.blocked_by = lines.items[0];
+		r->machine->host.blocked_in = path;
+	}
+	return lines.count > 0;
+}
+
+static void read_blocks(struct reader *r)
+{
+	static const char *const dirs[] = { "/etc/modprobe.d", "/run/modprobe.d", "/usr/lib/modprobe.d" };
+	char text[MAX_SMALL_FILE];
+
+	/* Four bytes of attributes, then the value. */
+	r->machine->host.secure_boot = !root_read(r->root, SECURE_BOOT, text) && strlen(text) == 5 && text[4] == 1;
+	if (find_block(r, "/proc/cmdline", keep_blocking_options))
+		return;
+	for (size_t i = 0; i < COUNT(dirs); i++) {
+		struct list names;
+
+		(void)root_list(r->root, dirs[i], is_configuration, &names);
+		for (size_t j = 0; j < names.count; j++)
+			if (find_block(r, path_join(dirs[i], names.items[j]), keep_blocking_rules))
+				return;
+	}
+}
+
+/* libstdc++.so.6.0.n offers GLIBCXX_3.4.n. */
+static void read_conda_libstdcxx(struct reader *r)
+{
+	const char *prefix = env_get(&r->machine->env, "CONDA_PREFIX"), *real = NULL;
+	uint64_t n = 0;
+
+	if (prefix && *prefix &&
+	    !root_resolve(r->root, path_join(read_absolute(r, prefix), "lib/libstdc++.so.6"), &real) &&
+	    parse_number(text_after(path_base(real), "libstdc++.so.6.0."), 10, 999, &n)) {
+		r->machine->host.libstdcxx = real;
+		r->machine->host.glibcxx = (uint32_t)n;
+	}
+}
+
+void host_read(struct reader *r)
+{
+	struct machine *m = r->machine;
+	struct host *host = &m->host;
+	bool unbound = false;
+	uint64_t major = 0;
+
+	if (text_same(scan_number(first_line(r, "/sys/class/kfd/kfd/dev"), 10, &major), ":0"))
+		host->kfd_major = KNOWN(major);
+	read_accounts(r);
+	host->container = container_kind(r);
+	host->distribution = distribution_family(r);
+	if (text_same(first_line(r, "/sys/fs/selinux/enforce"), "1"))
+		host->selinux_label = first_line(r, "/proc/self/attr/current");
+	read_conda_libstdcxx(r);
+	for (size_t i = 0; i < m->other_count; i++)
+		unbound |= m->others[i]->vendor.value == VENDOR_AMD && !m->others[i]->driver;
+	if (unbound)
+		read_blocks(r);
+}

@@ -1,0 +1,224 @@
+/* Finds the targets that rocBLAS and hipBLASLt can serve, by looking for the index where each would look. */
+#include "read.h"
+
+#include <string.h>
+
+/* A directory of kernel files. */
+struct shelf {
+	struct reader *reader;
+	const char *dir;
+	const char *packs;       /* .kpack, if the libraries' own device code was split out */
+	struct targets unpacked; /* targets with an index but no pack */
+};
+
+static bool has_file(struct reader *r, const char *dir, const char *name)
+{
+	const char *path = path_join(dir, name);
+	bool is_dir = false;
+
+	return !read_checked(r, path, root_probe(r->root, path, &is_dir)) && !is_dir;
+}
+
+/* Whether there is a file called the stem and one of the endings. */
+static bool has_one_of(struct reader *r, const char *dir, const char *stem, const char *endings)
+{
+	const struct list list = text_words(endings, " ");
+
+	for (size_t i = 0; i < list.count; i++)
+		if (has_file(r, dir, text_format("%s%s", stem, list.items[i])))
+			return true;
+	return false;
+}
+
+/* A subdirectory for the target shuts out the files beside it. */
+static const char *dir_for(const struct shelf *shelf, const char *name)
+{
+	const char *plain = path_join(shelf->dir, name);
+	const char *without_xnack = text_after(name, "gfx9") ? text_format("%s-xnack-", plain) : NULL;
+
+	if (without_xnack && read_is_dir(shelf->reader, without_xnack))
+		return without_xnack;
+	return read_is_dir(shelf->reader, plain) ? plain : shelf->dir;
+}
+
+static bool has_index(const struct shelf *shelf, const char *name)
+{
+	struct reader *r = shelf->reader;
+	const char *dir = dir_for(shelf, name);
+
+	if (has_one_of(r, dir, text_format("TensileLibrary_lazy_%s", name), ".dat .yaml .dat.zlib") ||
+	    has_one_of(r, dir, text_format("TensileLibrary_%s", name), ".dat .yaml"))
+		return true;
+	/* One index for all targets says nothing by its name, so the helper kernels tell which were built. */
+	return has_one_of(r, dir, "TensileLibrary", ".dat .yaml") &&
+	       has_one_of(r, dir, text_format("Kernels.so-000-%s", name), ".hsaco -xnack-.hsaco -xnack+.hsaco");
+}
+
+static bool serves(struct shelf *shelf, gfx_id gfx)
+{
+	const struct arch *arch = arch_find(gfx);
+	const char *name = gfx_name(gfx);
+
+	if (!has_index(shelf, name)) {
+		name = arch && arch->generic ? text_format("gfx%s-generic", arch->generic) : NULL;
+		if (!name || !has_index(shelf, name))
+			return false;
+	}
+	if (!shelf->packs || has_one_of(shelf->reader, shelf->packs, text_format("blas_lib_%s", name),
+					".kpack -xnack-.kpack :xnack-.kpack"))
+		return true;
+	targets_add(&shelf->unpacked, gfx);
+	return false;
+}
+
+static struct targets served_among(struct shelf *shelf, const struct targets *candidates)
+{
+	struct targets served = { 0 };
+
+	for (size_t i = 0; i < candidates->count; i++)
+		if (serves(shelf, candidates->ids[i]))
+			targets_add(&served, candidates->ids[i]);
+	return served;
+}
+
+/* Where the name of an index, of helper kernels or of a subdirectory says "gfx". */
+static const char *target_part(const char *name)
+{
+	static const char *const prefixes[] = { "", "TensileLibrary_lazy_", "TensileLibrary_", "Kernels.so-000-" };
+
+	for (size_t i = 0; i < COUNT(prefixes); i++)
+		if (text_after(text_after(name, prefixes[i]), "gfx"))
+			return text_after(name, prefixes[i]);
+	return NULL;
+}
+
+static bool names_target(const char *name)
+{
+	return target_part(name) != NULL;
+}
+
+/* Every target that a file name suggests. serves() has the last word. */
+static struct targets suggested_targets(const struct shelf *shelf)
+{
+	struct targets targets = { 0 };
+	struct list names;
+
+	(void)read_checked(shelf->reader, shelf->dir, root_list(shelf->reader->root, shelf->dir, names_target, &names));
+	for (size_t i = 0; i < names.count && targets.count < MAX_LIST; i++) {
+		gfx_id gfx = 0;
+
+		if (gfx_scan(target_part(names.items[i]), &gfx))
+			targets_add(&targets, gfx);
+		for (size_t row = 0; strstr(names.items[i], "-generic") && arch_at(row); row++)
+			targets_add(&targets, arch_at(row)->gfx);
+	}
+	return targets;
+}
+
+static void add_overrides(struct targets *targets, const struct env *env)
+{
+	for (size_t i = 0; i < env->count; i++) {
+		gfx_id gfx = 0;
+
+		if (env_is_override(env->vars[i].name) && gfx_parse_override(env->vars[i].value, &gfx))
+			targets_add(targets, gfx);
+	}
+}
+
+/* The targets that a plan can ask about. Trying these spares a listing of thousands of files. */
+static struct targets relevant_targets(const struct machine *m)
+{
+	const struct env users = env_without_ours(&m->env);
+	struct targets targets = { 0 };
+
+	for (size_t i = 0; i < m->gpu_count; i++) {
+		const struct arch *arch = arch_find(m->gpus[i].gfx);
+
+		targets_add(&targets, m->gpus[i].gfx);
+		targets_add(&targets, arch ? arch->stand_in : 0);
+	}
+	add_overrides(&targets, &m->env);
+	add_overrides(&targets, &users);
+	return targets;
+}
+
+static bool starts_with_digit(const char *name)
+{
+	return is_digit(*name);
+}
+
+/* Debian patches rocblas/<rocBLAS version>/library into the library. Prefers the version of this soname. */
+static const char *versioned_dir(struct reader *r, const char *library)
+{
+	const char *parent = path_join(path_dir(library), "rocblas");
+	const char *major = text_format("%s.", path_base(library) + strlen("librocblas.so"));
+	const char *best = NULL;
+	struct list versions;
+
+	(void)read_checked(r, parent, root_list(r->root, parent, starts_with_digit, &versions));
+	for (size_t i = 0; i < versions.count; i++)
+		if (!text_after(best, major + 1) || text_after(versions.items[i], major + 1))
+			best = versions.items[i];
+	return best ? text_format("%s/%s/library", parent, best) : NULL;
+}
+
+static const char *rocblas_dir(struct reader *r, const char *library)
+{
+	static const char *const places[] = { "../../Tensile/library", "library", "../rocblas/library",
+					      "../Tensile/library" };
+	const char *forced = env_get(&r->machine->env, "ROCBLAS_TENSILE_LIBPATH");
+	const char *usual = path_join(path_dir(library), "rocblas/library");
+
+	if (forced)
+		return read_absolute(r, forced);
+	for (size_t i = 0; i < COUNT(places); i++)
+		if (read_is_dir(r, path_join(path_dir(library), places[i])))
+			return path_join(path_dir(library), places[i]);
+	const char *versioned = read_is_dir(r, usual) ? NULL : versioned_dir(r, library);
+
+	return versioned ? versioned : usual;
+}
+
+static const char *why_no_kernels(const struct reader *r, const struct shelf *shelf)
+{
+	if (shelf->unpacked.count)
+		return text_format("%s has no blas_lib pack for any target", shelf->packs);
+	return text_format(
+		"rocBLAS has no kernel index in %s%s", shelf->dir,
+		env_get(&r->machine->env, "ROCBLAS_TENSILE_LIBPATH") ? ", which ROCBLAS_TENSILE_LIBPATH names" : "");
+}
+
+static void read_hipblaslt(struct reader *r, struct install *install, const char *library_dir)
+{
+	const char *forced = env_get(&r->machine->env, "HIPBLASLT_TENSILE_LIBPATH");
+	struct shelf shelf = { .reader = r,
+			       .dir = forced ? read_absolute(r, forced) : path_join(library_dir, "hipblaslt/library") };
+	const struct targets candidates = suggested_targets(&shelf);
+
+	install->lt_targets = served_among(&shelf, &candidates);
+	install->lt_known = true;
+}
+
+void kernels_read(struct reader *r, struct install *install)
+{
+	const char *library_dir = path_dir(install->files[LIB_ROCBLAS]),
+		   *packs = path_join(path_dir(library_dir), ".kpack");
+	struct shelf shelf = { .reader = r, .dir = rocblas_dir(r, install->files[LIB_ROCBLAS]) };
+
+	shelf.packs = read_is_dir(r, packs) ? packs : NULL;
+	install->kernel_dir = shelf.dir;
+	if (!(r->needs & NEED_TARGETS)) {
+		const struct targets relevant = relevant_targets(r->machine);
+
+		install->targets = served_among(&shelf, &relevant);
+	}
+	if (!install->targets.count) {
+		const struct targets candidates = suggested_targets(&shelf);
+
+		install->targets = served_among(&shelf, &candidates);
+	}
+	if (!install->targets.count)
+		install->problem = why_no_kernels(r, &shelf);
+	if (r->needs & NEED_TARGETS)
+		read_hipblaslt(r, install, library_dir);
+}

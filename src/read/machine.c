@@ -1,0 +1,116 @@
+/* Runs the readers that a mode needs, in the order in which they depend on each other. */
+#include "read.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#define MODULE "/sys/module/amdgpu"
+
+static const char *read_text(struct reader *r, const char *dir, const char *name)
+{
+	const char *line = read_line(r, dir, name);
+
+	return line && *line ? quote_terminal(line) : NULL;
+}
+
+/* A built-in driver has no initstate, and only the DKMS one has a version. */
+static void read_driver(struct reader *r)
+{
+	struct machine *m = r->machine;
+	const char *real = NULL;
+
+	m->driver_loaded =
+		m->gpu_count || (read_is_dir(r, MODULE) && !text_in(read_line(r, MODULE, "initstate"), "coming going"));
+	m->driver_version = read_text(r, MODULE, "version");
+	m->kernel = read_text(r, "/proc/sys/kernel", "osrelease");
+	if (r->needs & NEED_LABELS)
+		m->driver_source = read_text(r, MODULE, "srcversion");
+	m->host.wsl_gpu = !m->gpu_count && !root_resolve(r->root, "/dev/dxg", &real);
+	m->host.wsl = m->host.wsl_gpu || (!m->gpu_count && m->kernel && strstr(text_lower(m->kernel), "microsoft"));
+}
+
+static void test_device(struct reader *r, const char *path, bool awake, struct device *device)
+{
+	const enum device_test unopened = r->needs & (NEED_OWNERS | NEED_HOST) ? DEVICE_OWNER : DEVICE_ACCESS;
+
+	root_device(r->root, path, awake && (r->needs & NEED_HOST) ? DEVICE_OPEN : unopened, device);
+	if (device->access_error != EPERM)
+		(void)read_checked(r, path, device->access_error);
+}
+
+/* Opening a render node wakes its GPU. */
+static void test_devices(struct reader *r)
+{
+	struct machine *m = r->machine;
+	bool any_awake = false;
+
+	for (size_t i = 0; i < m->gpu_count; i++) {
+		struct gpu *gpu = &m->gpus[i];
+		const bool awake = gpu->card && gpu->card->dir && !gpu->card->leave_asleep;
+
+		any_awake |= awake;
+		if (gpu->minor.known)
+			test_device(r, text_format("/dev/dri/renderD%" PRId64, gpu->minor.value), awake, &gpu->render);
+	}
+	if (m->gpu_count)
+		test_device(r, "/dev/kfd", any_awake, &m->kfd);
+}
+
+static uint32_t implied_needs(const struct machine *m, uint32_t needs)
+{
+	if (needs & NEED_PLAN) {
+		const struct env users = env_without_ours(&m->env);
+
+		/* PCI tells whether an AMD card lacks its node, and whether CUDA's mask is an NVIDIA GPU's. */
+		needs |= (m->gpu_count ? NEED_ROCM : 0) | (!m->gpu_count || env_get(&users, VAR_CUDA) ? NEED_PCI : 0);
+		for (size_t i = 0; i < m->gpu_count; i++)
+			needs |= !m->gpus[i].integrated.known && !m->gpus[i].refused ? NEED_CARDS : 0;
+	}
+	if (needs &
+	    (NEED_NAMES | NEED_MEMORY | NEED_LIVE | NEED_NUMA | NEED_LINKS | NEED_PCI | NEED_HOST | NEED_LABELS))
+		needs |= NEED_CARDS;
+	return needs & (NEED_TARGETS | NEED_INSTALLS) ? needs | NEED_ROCM : needs;
+}
+
+/* --targets stands for a complete install of an unknown release. */
+static void assume_rocm(struct machine *m, const struct request *request)
+{
+	m->rocm = (struct install){ .status = ROCM_COMPLETE, .runs = true };
+	for (size_t i = 0; i < request->targets.count; i++)
+		targets_add(&m->rocm.targets, request->targets.ids[i]);
+	for (size_t i = 0; request->any_target && arch_at(i); i++)
+		targets_add(&m->rocm.targets, arch_at(i)->gfx);
+	for (size_t i = 0; request->any_target && i < m->gpu_count; i++)
+		targets_add(&m->rocm.targets, m->gpus[i].gfx);
+}
+
+void machine_read(struct root *root, const struct request *request, uint32_t needs, struct machine *machine)
+{
+	const struct identity *identity = &root->identity;
+	struct reader r = { .root = root, .machine = machine, .request = request, .needs = needs };
+
+	*machine = (struct machine){
+		.env = identity->env,
+		.host = { .uid = identity->uid, .gids = identity->gids, .gid_count = identity->gid_count },
+	};
+	kfd_read(&r);
+	r.needs = implied_needs(machine, needs);
+	if (r.needs & NEED_DRIVER)
+		read_driver(&r);
+	if (r.needs & NEED_CARDS)
+		pci_read_cards(&r);
+	if (r.needs & NEED_PCI)
+		pci_read_others(&r);
+	if (r.needs & NEED_NAMES)
+		names_read(&r);
+	test_devices(&r);
+	if (request->any_target || request->targets.count)
+		assume_rocm(machine, request);
+	else if (r.needs & NEED_ROCM)
+		search_installs(&r);
+	if (r.needs & NEED_HOST)
+		host_read(&r);
+	if (r.needs & NEED_PROCESSES)
+		kfd_read_processes(&r);
+}

@@ -1,0 +1,127 @@
+/* Reads load, temperature, power and the PCIe link. Any of these can wake a GPU, so its power state comes first. */
+#include "read.h"
+
+#include <string.h>
+
+enum { MAX_LANES = 32 };
+
+void sensors_read_power_state(struct reader *r, struct card *card)
+{
+	const char *path = path_join(card->dir, "power/runtime_status");
+	char text[MAX_SMALL_FILE];
+	const int error = root_read(r->root, path, text);
+	const char *status = text_trim(text);
+
+	if (text_in(status, "active unsupported"))
+		card->power_state = "active";
+	else if (text_in(status, "suspended suspending resuming"))
+		card->power_state = "suspended";
+	else if (!error_is_absence(error) && !text_same(status, "error"))
+		read_fault(r, path, error_text(error ? error : ERR_MALFORMED), false);
+	/* A kernel without runtime power management has no such file, and its GPUs never sleep. */
+	card->leave_asleep = !text_same(card->power_state, "active") && !error_is_absence(error);
+}
+
+static bool is_hwmon(const char *name)
+{
+	return name_is_number(text_after(name, "hwmon"));
+}
+
+/* Reads the second file only where the GPU does not offer the first. */
+static struct num read_either(struct reader *r, const char *dir, const char *first, const char *second, int64_t min,
+			      int64_t max)
+{
+	const size_t faults = r->machine->fault_count;
+	const struct num value = read_number(r, dir, first, min, max);
+
+	return value.known || r->machine->fault_count > faults ? value : read_number(r, dir, second, min, max);
+}
+
+static void read_hwmon(struct reader *r, struct card *card)
+{
+	const char *parent = path_join(card->dir, "hwmon");
+	struct list names;
+	const int error = root_list(r->root, parent, is_hwmon, &names);
+
+	if (error && !error_is_absence(error))
+		read_fault(r, parent, error_text(error), false);
+	if (!names.count)
+		return;
+	const char *dir = path_join(parent, names.items[0]);
+
+	card->millidegrees = read_either(r, dir, "temp1_input", "temp2_input", -273000, 1000000); /* edge, junction */
+	card->microwatts = read_either(r, dir, "power1_average", "power1_input", 0, INT64_C(100000000000));
+}
+
+/* The kernel says 0 or 255 where it does not know. */
+static struct num read_lanes(struct reader *r, const char *dir, const char *name)
+{
+	const struct num lanes = read_number(r, dir, name, 0, UINT8_MAX);
+
+	return lanes.value && lanes.value <= MAX_LANES ? lanes : UNKNOWN;
+}
+
+/* "16.0 GT/s PCIe", "8 GT/s" or "Unknown", in MT/s. */
+static struct num read_speed(struct reader *r, const char *dir)
+{
+	const char *line = read_line(r, dir, "current_link_speed");
+	uint64_t whole = 0, tenths = 0;
+	const char *rest = scan_number(line, 10, &whole);
+
+	if (text_after(rest, "."))
+		rest = scan_number(rest + 1, 10, &tenths);
+	if (text_after(rest, " GT/s") && whole && whole < 10000 && tenths < 10)
+		return KNOWN(whole * 1000 + tenths * 100);
+	if (line && !text_after(line, "Unknown"))
+		read_fault(r, path_join(dir, "current_link_speed"), error_text(ERR_MALFORMED), false);
+	return UNKNOWN;
+}
+
+static bool lower(struct num *least, struct num value)
+{
+	const bool is_lower = value.known && (!least->known || value.value < least->value);
+
+	if (is_lower)
+		*least = value;
+	return is_lower;
+}
+
+static bool is_hypervisor(struct num vendor)
+{
+	return vendor.value == 0x1b36 || vendor.value == 0x15ad || vendor.value == 0x1414; /* QEMU, VMware, Hyper-V */
+}
+
+/* A GPU's own link ends at a switch on its card, so every bridge up to the CPU counts. */
+static void read_link(struct reader *r, struct card *card)
+{
+	const size_t faults = r->machine->fault_count;
+	const char *dir = NULL;
+	bool on_card = true;
+
+	if (read_checked(r, card->dir, root_resolve(r->root, card->dir, &dir)))
+		return;
+	for (bool first = true; first || pci_is_address(path_base(dir)); first = false, dir = path_dir(dir)) {
+		const struct num vendor = first ? card->vendor : read_number(r, dir, "vendor", 0, UINT16_MAX);
+
+		if (is_hypervisor(vendor)) /* an emulated port's figures are made up */
+			break;
+		on_card &= vendor.value == VENDOR_AMD;
+		if (lower(&card->link_width, read_lanes(r, dir, "current_link_width")))
+			card->narrowest = first ? card->pci : path_base(dir);
+		(void)lower(&card->link_mts, read_speed(r, dir));
+		if (r->needs & NEED_HOST)
+			(void)lower(on_card ? &card->design_width : &card->slot_width,
+				    read_lanes(r, dir, "max_link_width"));
+	}
+	if (r->machine->fault_count > faults) /* the link that could not be read may be the narrowest */
+		card->link_width = card->link_mts = UNKNOWN;
+}
+
+void sensors_read(struct reader *r, struct card *card)
+{
+	if (card->leave_asleep)
+		return;
+	card->busy = read_number(r, card->dir, "gpu_busy_percent", 0, 100);
+	read_hwmon(r, card);
+	read_link(r, card);
+}
