@@ -19,7 +19,7 @@ static uint32_t needs_of_mode(const struct request *request)
 	case MODE_TABLE:
 		if (request->column_count)
 			return 0;
-		return request->format == FORMAT_TEXT ? every_key & ~(uint32_t)NEED_NUMA : every_key;
+		return request->format == FORMAT_TEXT ? (every_key & ~(uint32_t)(NEED_NUMA | NEED_TARGETS)) : every_key;
 	case MODE_ENV:
 		return NEED_PLAN;
 	case MODE_LIBS:

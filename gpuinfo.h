@@ -38,7 +38,7 @@ typedef uint32_t gfx_id;
 #define GFX_MAJOR(gfx) ((gfx) >> 16)
 
 struct targets {
-	gfx_id *ids; /* ascending */
+	gfx_id *ids; /* targets_add keeps them ascending */
 	size_t count;
 };
 

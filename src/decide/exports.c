@@ -25,8 +25,12 @@ struct lineup {
 	size_t *gpus, count;
 };
 
-/* The usable GPUs; and a mask of the user's keeps its other GPUs too, unless a selector asks for fewer. */
-static struct lineup line_up(const struct verdict *v, const struct view *view, const struct attempt *attempt)
+/*
+ * The usable GPUs; and a mask of the user's keeps its other GPUs too, unless a selector asks for fewer. Releases
+ * differ in which of those they know, so only the newest must list them all.
+ */
+static struct lineup line_up(const struct verdict *v, const struct view *view, const struct attempt *attempt,
+			     bool newest)
 {
 	const size_t count = v->machine->gpu_count;
 	const bool keeps_others = (v->users.rocr.name || v->users.hip.name) && !v->selecting;
@@ -35,11 +39,12 @@ static struct lineup line_up(const struct verdict *v, const struct view *view, c
 
 	for (size_t i = 0; i < count; i++) {
 		const struct fate *fate = &v->fates[i];
+		const struct sight *sight = &view->gpus[i];
 		const bool wronged =
-			attempt->drops_bystanders && gfx_fit(v->machine->gpus[i].gfx, view->gpus[i].gfx) != FIT_SOUND;
+			attempt->drops_bystanders && gfx_fit(v->machine->gpus[i].gfx, sight->gfx) != FIT_SOUND;
+		const bool is_kept = keeps_others && fate->allowed && fate->status != STATUS_LEFT_OUT && !wronged;
 
-		if (fate_is_usable(fate) || (keeps_others && fate->allowed && fate->status != STATUS_LEFT_OUT &&
-					     view->gpus[i].hip_knows && !wronged))
+		if (fate_is_usable(fate) || (is_kept && (newest ? sight->hip_knows : sight->hip_index != NOWHERE)))
 			by_place[fate->place] = i + 1;
 	}
 	for (size_t place = 0; place < count; place++)
@@ -63,7 +68,7 @@ static bool holds_under(const struct verdict *v, const struct env *env, const st
 			const struct rules *rules)
 {
 	const struct view view = runtime_view(v->machine, env, rules);
-	const struct lineup lineup = line_up(v, &view, attempt);
+	const struct lineup lineup = line_up(v, &view, attempt, rules == v->rules.each);
 
 	if (view.failure == FAILS_OLD_GPU) /* no export could help under this release */
 		return true;
@@ -96,7 +101,7 @@ static void set_overrides(const struct verdict *v, const struct view *cleaned, e
 static void set_masks(const struct verdict *v, const struct attempt *attempt, struct env *env)
 {
 	const struct view view = runtime_view(v->machine, env, v->rules.each);
-	const struct lineup lineup = line_up(v, &view, attempt);
+	const struct lineup lineup = line_up(v, &view, attempt, true);
 	uint32_t *rocr = mem_alloc(lineup.count, sizeof *rocr), *hip = mem_alloc(lineup.count, sizeof *hip);
 	const char *cuda = env_get(env, VAR_CUDA);
 

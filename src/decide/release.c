@@ -23,8 +23,8 @@ static const struct release {
 	{ .from = 601, .measured = true, .adds = "1150 1151" },
 	{ .from = 602, .features = HIP_UUIDS, .adds = "1200 1201" },
 	{ .from = 603, .features = MODERN, .measured = true, .adds_to_hsa_only = "1152" },
-	{ .from = 604, .features = MODERN, .measured = true, .adds = "950 1152 1153" },
-	{ .from = 700, .features = MODERN, .old_gpus = OLD_STOP_ALL, .removes = "940 941" },
+	{ .from = 604, .features = MODERN, .measured = true, .adds = "1152 1153", .adds_to_hsa_only = "950" },
+	{ .from = 700, .features = MODERN, .old_gpus = OLD_STOP_ALL, .adds = "950", .removes = "940 941" },
 	{ .from = 703, .features = MODERN, .old_gpus = OLD_DROPPED },
 };
 
@@ -37,28 +37,67 @@ static size_t row_of(uint32_t release)
 	return row;
 }
 
-static void add_names(struct targets *targets, const char *names)
+/* The rows between which the runtime knows a target. */
+struct lifetime {
+	gfx_id gfx;
+	size_t hsa_from, hip_from, until;
+	bool has_kernels;
+};
+
+struct lifetimes {
+	struct lifetime *each;
+	size_t count;
+};
+
+static struct lifetime *lifetime_of(struct lifetimes *all, gfx_id gfx)
 {
-	for (gfx_id gfx = 0; names && (names = gfx_scan(names, &gfx)); names += strspn(names, " "))
-		targets_add(targets, gfx);
+	for (size_t i = 0; i < all->count; i++)
+		if (all->each[i].gfx == gfx)
+			return &all->each[i];
+	struct lifetime *added = APPEND(all->each, all->count);
+
+	*added = (struct lifetime){ gfx, SIZE_MAX, SIZE_MAX, SIZE_MAX, false };
+	return added;
 }
 
-static struct targets known_at(size_t row, bool to_hsa, const struct targets *kernels, bool certain)
+static bool next_name(const char **names, gfx_id *gfx)
 {
-	struct targets added = { 0 }, removed = { 0 }, others = { 0 }, known = { 0 };
+	*names = *names ? gfx_scan(*names + (**names == ' '), gfx) : NULL;
+	return *names != NULL;
+}
 
-	for (size_t i = 0; i < COUNT(releases); i++) {
-		add_names(i <= row ? &added : &others, releases[i].adds);
-		add_names(i <= row && to_hsa ? &added : &others, releases[i].adds_to_hsa_only);
-		add_names(&removed, i <= row ? releases[i].removes : NULL);
+static struct lifetimes lifetimes_of(const struct targets *kernels)
+{
+	struct lifetimes all = { 0 };
+	gfx_id gfx = 0;
+
+	for (size_t row = COUNT(releases); row--;) {
+		for (const char *names = releases[row].adds; next_name(&names, &gfx);) {
+			struct lifetime *lifetime = lifetime_of(&all, gfx);
+
+			lifetime->hsa_from = lifetime->hip_from = row;
+		}
+		for (const char *names = releases[row].adds_to_hsa_only; next_name(&names, &gfx);)
+			lifetime_of(&all, gfx)->hsa_from = row;
+		for (const char *names = releases[row].removes; next_name(&names, &gfx);)
+			lifetime_of(&all, gfx)->until = row;
 	}
-	for (size_t i = 0; i < added.count; i++)
-		if (!targets_have(&removed, added.ids[i]))
-			targets_add(&known, added.ids[i]);
-	/* A target that is newer than this table is known if the install has kernels for it. */
 	for (size_t i = 0; i < kernels->count; i++)
-		if (!certain || !releases[row].measured || !targets_have(&others, kernels->ids[i]))
-			targets_add(&known, kernels->ids[i]);
+		lifetime_of(&all, kernels->ids[i])->has_kernels = true;
+	return all;
+}
+
+static struct targets known_at(const struct lifetimes *all, size_t row, bool to_hsa, bool certain)
+{
+	struct targets known = { mem_alloc(all->count, sizeof *known.ids), 0 };
+
+	for (const struct lifetime *l = all->each; l < all->each + all->count; l++) {
+		const bool listed = (to_hsa ? l->hsa_from : l->hip_from) <= row && row < l->until;
+		const bool newer_than_table = l->hsa_from == SIZE_MAX;
+
+		if (listed || (l->has_kernels && (newer_than_table || !certain || !releases[row].measured)))
+			known.ids[known.count++] = l->gfx;
+	}
 	return known;
 }
 
@@ -90,6 +129,7 @@ struct rule_set rules_for(const struct install *install, const struct env *env)
 {
 	struct span hsa = span_of(install->hsa);
 	const struct span hip = span_of(install->hip);
+	const struct lifetimes lifetimes = lifetimes_of(&install->targets);
 	struct rule_set set = { 0 };
 
 	/* Whoever set a per-node override has told us that the runtime reads them. */
@@ -104,8 +144,8 @@ struct rule_set rules_for(const struct install *install, const struct env *env)
 			.zero_is_none = releases[row].features & ZERO_IS_NONE,
 			.hip_uuids = releases[hip_row].features & HIP_UUIDS,
 			.old_gpus = releases[row].old_gpus,
-			.hsa_knows = known_at(row, true, &install->targets, hsa.first == hsa.last),
-			.hip_knows = known_at(hip_row, false, &install->targets, hip.first == hip.last),
+			.hsa_knows = known_at(&lifetimes, row, true, hsa.first == hsa.last),
+			.hip_knows = known_at(&lifetimes, hip_row, false, hip.first == hip.last),
 			.kernels = &install->targets,
 		};
 	}

@@ -123,28 +123,44 @@ static void list_gpus(struct verdict *v)
 	}
 }
 
-static const char *node_text(const struct gpu *gpu)
+/* How GPUINFO_SET names a chosen GPU. The y marks one that was not named, and yields to a discrete GPU. */
+static const char *node_text(const struct gpu *gpu, bool yields)
 {
-	return text_format("%" PRIu32, gpu->node);
+	return text_format("%" PRIu32 "%s", gpu->node, yields ? "y" : "");
 }
 
 /* An earlier selector's choice holds until the user changes our mask, or the masks allow none of it. */
-static bool recall_choice(struct verdict *v, const struct record *record)
+static const enum choice *recall_choices(const struct verdict *v, const struct record *record)
 {
+	const struct machine *m = v->machine;
+	enum choice *choices = mem_alloc(m->gpu_count, sizeof *choices);
 	bool any_allowed = false;
 
 	for (size_t i = 0; i < record->count; i++)
-		if (text_same(record->changes[i].name, VAR_HIP) && !record_is_intact(record, &v->machine->env, VAR_HIP))
-			return false;
-	for (size_t i = 0; i < v->machine->gpu_count && record->nodes.count; i++)
-		any_allowed |= v->fates[i].allowed && list_has(&record->nodes, node_text(&v->machine->gpus[i]));
-	for (size_t i = 0; i < v->machine->gpu_count && any_allowed; i++) {
-		const bool chosen = list_has(&record->nodes, node_text(&v->machine->gpus[i]));
-
-		v->fates[i].allowed &= chosen;
-		v->fates[i].choice = chosen ? CHOICE_NAMED : CHOICE_IN;
+		if (text_same(record->changes[i].name, VAR_HIP) && !record_is_intact(record, &m->env, VAR_HIP))
+			return NULL;
+	for (size_t i = 0; i < m->gpu_count && record->nodes.count; i++) {
+		if (list_has(&record->nodes, node_text(&m->gpus[i], false)))
+			choices[i] = CHOICE_NAMED;
+		else if (list_has(&record->nodes, node_text(&m->gpus[i], true)))
+			choices[i] = CHOICE_IN;
+		any_allowed |= v->fates[i].allowed && choices[i] == CHOICE_NAMED;
 	}
-	return any_allowed;
+	return any_allowed ? choices : NULL;
+}
+
+/* Only a selector on the command line narrows the list. What an earlier one left out is listed, as hidden. */
+static void list_unchosen(struct verdict *v)
+{
+	for (size_t i = 0; i < v->machine->gpu_count; i++) {
+		struct fate *fate = &v->fates[i];
+
+		if (fate->choice != CHOICE_OUT)
+			continue;
+		fate->choice = CHOICE_IN;
+		fate->allowed = false;
+		fate->status = fate->status < STATUS_HIDDEN ? fate->status : STATUS_HIDDEN;
+	}
 }
 
 static void find_ready(struct verdict *v)
@@ -181,8 +197,8 @@ static void write_record(struct verdict *v, const struct record *earlier, bool r
 	}
 	record.changes = env_changes(&replaced, &v->after, &record.count);
 	for (size_t i = 0; i < v->machine->gpu_count && v->selecting && !recalled; i++)
-		if (fate_is_usable(&v->fates[i]))
-			list_add(&record.nodes, node_text(&v->machine->gpus[i]));
+		if (fate_is_candidate(&v->fates[i]))
+			list_add(&record.nodes, node_text(&v->machine->gpus[i], v->fates[i].yields));
 	v->record = record.count || record.nodes.count ? record_text(&record) : NULL;
 	v->changes = env_changes(&v->machine->env, &v->after, &v->change_count);
 }
@@ -198,12 +214,13 @@ struct verdict verdict_of(const struct machine *machine, const enum choice *choi
 	v.fates = mem_alloc(machine->gpu_count, sizeof *v.fates);
 	find_base(&v, &record);
 	list_gpus(&v);
+	const bool recalled = !choices && recall && (choices = recall_choices(&v, &record));
+
+	v.selecting = choices != NULL;
 	for (size_t i = 0; i < machine->gpu_count; i++)
 		v.fates[i].choice = choices ? choices[i] : CHOICE_IN;
-	const bool recalled = !choices && recall && recall_choice(&v, &record);
 	const struct env cleaned = plan_targets(&v);
 
-	v.selecting = choices || recalled;
 	for (size_t i = 0; i < machine->gpu_count; i++)
 		v.usable_count += fate_is_usable(&v.fates[i]);
 	/* With nothing usable our exports go; but not a selector's, or the other GPUs would show. */
@@ -212,5 +229,7 @@ struct verdict verdict_of(const struct machine *machine, const enum choice *choi
 		exports_plan(&v, &cleaned);
 	find_ready(&v);
 	write_record(&v, &record, recalled);
+	if (recalled)
+		list_unchosen(&v);
 	return v;
 }

@@ -159,13 +159,9 @@ static const char *rocm_text(const struct report *report)
 
 static void print_system(struct output *out, const struct report *report)
 {
-	const struct install *rocm = &report->machine->rocm;
-
 	buf_char(&out->text, '\n');
 	print_wrapped(out, "Driver   ", driver_text(report));
 	print_wrapped(out, "ROCm     ", rocm_text(report));
-	if (rocm->dir && rocm->targets.count)
-		print_wrapped(out, "Kernels  ", targets_text(&rocm->targets, " "));
 	if (report->verdict.withheld_count && report->verdict.withheld_count < report->machine->gpu_count)
 		print_wrapped(out, "Withheld ",
 			      text_format("%zu more GPU(s), which this job or container was not given",

@@ -1,0 +1,144 @@
+/*
+ * usage: complete bash|zsh|fish
+ * Prints the completions for a shell, from the tables of options and keys. `make install` runs it.
+ */
+#include "cli.h"
+
+#include <unistd.h>
+
+static void add_keys(struct buf *words, const struct schema *schema, bool as_conditions)
+{
+	for (const struct field *field = schema->fields; field->key; field++) {
+		const struct list values = text_words(field->type == F_BOOL ? "yes no" : field->values, " ");
+
+		if (!as_conditions || !values.count)
+			buf_item(words, " ", field->key);
+		for (size_t i = 0; i < values.count && as_conditions; i++)
+			buf_item(words, " ", text_format("%s=%s", field->key, values.items[i]));
+	}
+}
+
+static const char *offered_words(const struct option *option)
+{
+	struct buf words = { 0 };
+
+	if (option->offer == OFFER_CHOICES)
+		return option->choices;
+	if (option->offer == OFFER_TARGETS)
+		buf_add(&words, "any");
+	for (size_t i = 0; option->offer == OFFER_TARGETS && arch_at(i); i++)
+		buf_item(&words, " ", gfx_name(arch_at(i)->gfx));
+	if (option->offer == OFFER_KEYS || option->offer == OFFER_GPU_KEYS || option->offer == OFFER_CONDITIONS)
+		add_keys(&words, &gpu_schema, option->offer == OFFER_CONDITIONS);
+	if (option->offer == OFFER_KEYS || (option->offer == OFFER_CONDITIONS && option->id == OPTION_MODE))
+		add_keys(&words, &machine_schema, option->offer == OFFER_CONDITIONS);
+	return buf_text(&words);
+}
+
+static bool takes_list(const struct option *option)
+{
+	return option->offer == OFFER_GPU_KEYS || option->offer == OFFER_TARGETS;
+}
+
+/* --check takes any number of words, anywhere after it. */
+static bool takes_the_rest(const struct option *option)
+{
+	return option->optional && option->offer == OFFER_CONDITIONS;
+}
+
+static void print_bash(struct buf *out)
+{
+	struct buf names = { 0 }, cases = { 0 };
+	const char *conditions = "";
+
+	for (size_t i = 0; option_at(i); i++) {
+		const struct option *option = option_at(i);
+		const struct list attached = text_words(option->optional ? option->choices : NULL, " ");
+
+		buf_item(&names, " ", option->name);
+		for (size_t j = 0; j < attached.count; j++)
+			buf_printf(&names, " %s=%s", option->name, attached.items[j]);
+		if (takes_the_rest(option))
+			conditions = offered_words(option);
+		else if (option->offer == OFFER_PATHS)
+			buf_printf(&cases, "\t%s) compopt -o default 2>/dev/null; return ;;\n", option->name);
+		else if (option->argument && !option->optional)
+			buf_printf(&cases, "\t%s) words='%s' ;;\n", option->name, offered_words(option));
+	}
+	buf_printf(out,
+		   "_gpuinfo() {\n"
+		   "\tlocal line=${COMP_LINE:0:COMP_POINT} words='%s'\n"
+		   "\tlocal word=${line##* } before=${line%% *}\n"
+		   "\tlocal item=${word##*,}\n"
+		   "\t[[ $line == *' --check '* && $word != -* ]] && words='%s'\n"
+		   "\tcase ${before##* } in\n%s\tesac\n"
+		   "\tmapfile -t COMPREPLY < <(compgen -P \"${word%%\"$item\"}\" -W \"$words\" -- \"$item\")\n"
+		   "\t[[ $word == *=* && $COMP_WORDBREAKS == *=* ]] && COMPREPLY=(\"${COMPREPLY[@]#*=}\")\n"
+		   "\treturn 0\n"
+		   "}\ncomplete -F _gpuinfo gpuinfo\n",
+		   buf_text(&names), conditions, buf_text(&cases));
+}
+
+static const char *zsh_action(const struct option *option)
+{
+	if (option->offer == OFFER_PATHS)
+		return "_files";
+	if (option->offer == OFFER_NOTHING)
+		return " ";
+	return text_format(takes_list(option) ? "_values -s , value %s" : "(%s)", offered_words(option));
+}
+
+static void print_zsh(struct buf *out)
+{
+	buf_add(out, "#compdef gpuinfo\n_arguments");
+	for (size_t i = 0; option_at(i); i++) {
+		const struct option *option = option_at(i);
+		const bool attached = option->optional && !takes_the_rest(option);
+
+		buf_printf(out, " \\\n\t'%s%s%s[%s]", option->id == OPTION_WHERE ? "*" : "", option->name,
+			   attached ? "=-" : "", option->help);
+		if (takes_the_rest(option))
+			buf_printf(out, "' \\\n\t'*:condition:%s", zsh_action(option));
+		else if (option->argument)
+			buf_printf(out, "%s:value:%s", attached ? ":" : "", zsh_action(option));
+		buf_char(out, '\'');
+	}
+	buf_char(out, '\n');
+}
+
+static void print_fish(struct buf *out)
+{
+	buf_add(out, "complete -c gpuinfo -f\n");
+	for (size_t i = 0; option_at(i); i++) {
+		const struct option *option = option_at(i);
+		const char *name = text_after(option->name, "--");
+
+		buf_printf(out, "complete -c gpuinfo -%c %s -d '%s'", name ? 'l' : 's', name ? name : option->name + 1,
+			   option->help);
+		if (takes_the_rest(option))
+			buf_printf(out, "\ncomplete -c gpuinfo -n 'contains -- %s (commandline -opc)' -a '%s'",
+				   option->name, offered_words(option));
+		else if (option->offer == OFFER_PATHS)
+			buf_add(out, " -r -F");
+		else if (takes_list(option))
+			buf_printf(out, " -x -a '(__fish_append , %s)'", offered_words(option));
+		else if (option->argument)
+			buf_printf(out, " %s -a '%s'", option->optional ? "-f" : "-x", offered_words(option));
+		buf_char(out, '\n');
+	}
+}
+
+int main(int argc, char **argv)
+{
+	struct buf out = { 0 };
+
+	if (argc == 2 && text_same(argv[1], "bash"))
+		print_bash(&out);
+	else if (argc == 2 && text_same(argv[1], "zsh"))
+		print_zsh(&out);
+	else if (argc == 2 && text_same(argv[1], "fish"))
+		print_fish(&out);
+	else
+		fail(EXIT_USAGE, "usage: complete bash|zsh|fish");
+	return write_all(STDOUT_FILENO, out.data, out.length) ? EXIT_IO : EXIT_DONE;
+}
