@@ -35,7 +35,80 @@ $(BUILD)/flags: FORCE
 	@mkdir -p $(@D)
 	@printf '%s\n' "$$FLAGS" | cmp -s - $@ || printf '%s\n' "$$FLAGS" >$@
 
+# ---- Installing ----
+
+COMPLETIONS = bash-completion/completions/gpuinfo zsh/site-functions/_gpuinfo fish/vendor_completions.d/gpuinfo.fish
+
+$(BUILD)/complete: src/cli/complete.c src/cli/table.c src/decide/fields.c src/decide/arch.c $(wildcard src/base/*.c) $(HEADERS)
+	@mkdir -p $(@D)
+	$(BUILD_CC) $(REQUIRED) -o $@ $(filter %.c,$^)
+
+install: $(PROGRAM) $(BUILD)/complete
+	mkdir -p "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(MANDIR)/man1" "$(DESTDIR)$(MANDIR)/man5"
+	install -m 755 $(PROGRAM) "$(DESTDIR)$(BINDIR)/gpuinfo"
+	install -m 644 man/gpuinfo.1 "$(DESTDIR)$(MANDIR)/man1"
+	install -m 644 man/gpuinfo-capture.5 "$(DESTDIR)$(MANDIR)/man5"
+	for file in $(COMPLETIONS); do \
+		$(BUILD)/complete "$${file%%[-/]*}" >$(BUILD)/completion && mkdir -p "$(DESTDIR)$(DATADIR)/$${file%/*}" && \
+		install -m 644 $(BUILD)/completion "$(DESTDIR)$(DATADIR)/$$file" || exit 1; \
+	done
+
+uninstall:
+	rm -f "$(DESTDIR)$(BINDIR)/gpuinfo" "$(DESTDIR)$(MANDIR)/man1/gpuinfo.1" "$(DESTDIR)$(MANDIR)/man5/gpuinfo-capture.5"
+	for file in $(COMPLETIONS); do rm -f "$(DESTDIR)$(DATADIR)/$$file"; done
+
+# With musl the file is small. Without it, the default C library makes a larger one that works as well.
+STATIC_CC ?= $(if $(shell command -v musl-gcc),musl-gcc,$(CC))
+static:
+	$(MAKE) BUILD=.build/static PROGRAM=gpuinfo-static CC="$(STATIC_CC)" LDFLAGS='-static -s $(LDFLAGS)'
+
+dist:
+	rm -rf .build/gpuinfo-$(VERSION)
+	mkdir -p .build/gpuinfo-$(VERSION)
+	cp -R gpuinfo.c gpuinfo.h Makefile README.md man src test .build/gpuinfo-$(VERSION)
+	cd .build && tar -cf - gpuinfo-$(VERSION) | gzip -9 >../gpuinfo-$(VERSION).tar.gz
+
+demo: $(PROGRAM)
+	@echo 'A made-up desktop: gpuinfo --root test/machines/demo.capture'; echo
+	@$(dir $(PROGRAM))$(notdir $(PROGRAM)) --root test/machines/demo.capture
+
+# ---- Testing: see man/gpuinfo-testing.7 ----
+
+TOOLS = $(BUILD)/unpack $(BUILD)/properties $(BUILD)/faulty
+TEST_ENV = GPUINFO="$(abspath $(PROGRAM))" TOOLS="$(abspath $(BUILD))"
+
+$(BUILD)/unpack $(BUILD)/properties: $(BUILD)/%: $(BUILD)/test/tools/%.o $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+# gpuinfo, with each system call and allocation passing through test/tools/faults.c.
+FAULTY = src/read/disk src/base/mem
+$(BUILD)/faulty-%.o: %.c test/tools/faults.h $(HEADERS) $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(COMPILE) -include test/tools/faults.h -c -o $@ $<
+$(BUILD)/faulty: $(BUILD)/gpuinfo.o $(BUILD)/test/tools/faults.o $(FAULTY:%=$(BUILD)/faulty-%.o) \
+		$(filter-out $(FAULTY:%=$(BUILD)/%.o),$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+test: $(PROGRAM) $(TOOLS) $(BUILD)/complete
+	@$(TEST_ENV) sh test/run.sh $(CASES)
+
+RUNTIMES ?= 6.3.3:5000 6.1.0:1000 6.0.2:1000 6.4.3:1000
+test-runtime: $(PROGRAM) $(BUILD)/unpack
+	for each in $(RUNTIMES); do $(TEST_ENV) python3 -B test/runtime/differential.py $${each%:*} $${each#*:} || exit 1; done
+
+test-system: $(PROGRAM) $(BUILD)/unpack
+	$(TEST_ENV) python3 -B test/system/run.py $(CASES)
+
+FUZZ_SECONDS ?= 600
+fuzz: $(BUILD)/unpack
+	$(TEST_ENV) REQUIRED='$(REQUIRED)' sh test/fuzz/run.sh $(FUZZ_SECONDS) $(CASES)
+
+$(BUILD)/floor $(BUILD)/stopwatch: $(BUILD)/%: $(BUILD)/test/bench/%.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+bench: $(PROGRAM) $(BUILD)/floor $(BUILD)/stopwatch
+	$(TEST_ENV) sh test/bench/run.sh
+
 clean:
 	rm -rf .build gpuinfo gpuinfo-static gpuinfo-*.tar.gz
 
-.PHONY: all clean FORCE
+.PHONY: all install uninstall static dist demo test test-runtime test-system fuzz bench clean FORCE

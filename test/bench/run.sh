@@ -1,0 +1,47 @@
+#!/bin/sh
+# Measures gpuinfo beside the floor and beside the tools that people use today, on captures of real machines.
+# Needs the reference material in ../shared (or $SHARED), and offload-arch from Debian's clang-tools-22.
+set -eu
+shared=${SHARED:-../shared}
+offload_arch=${OFFLOAD_ARCH:-/usr/lib/llvm-22/bin/offload-arch}
+[ -x "$shared/mkroot" ] || { echo "bench: $shared has no mkroot; set SHARED" >&2 && exit 1; }
+[ -x "$offload_arch" ] || { echo "bench: $offload_arch is missing; install clang-tools-22, or set OFFLOAD_ARCH" >&2 && exit 1; }
+"$shared/oracle/setup" >/dev/null
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+root=$work/root
+
+build() {
+	rm -rf "$root"
+	"$shared/mkroot" "$root" "$@"
+}
+
+# A peer's command line, with the mock's variables, so that the time of the script that sets them is not counted.
+peer() {
+	# shellcheck disable=SC2016 # the inner shell expands these
+	"$shared/oracle/runtime-view" --exec "$root" sh -c \
+		'echo "PATH=$PATH LD_PRELOAD=$LD_PRELOAD LD_LIBRARY_PATH=$LD_LIBRARY_PATH KFD_MOCK_ROOT=$KFD_MOCK_ROOT $(command -v "$0")"' "$1"
+}
+
+own_times() {
+	"$TOOLS/stopwatch" 500 "$TOOLS/floor $root" "$GPUINFO --root $root --env" "$GPUINFO --root $root"
+}
+
+echo 'Median wall time in ms, and peak memory in KiB.'
+echo 'machine            ROCm             floor  --env  table  offload rocminfo rocm-smi env/floor offload/env rocminfo/table  KiB'
+for machine in rx7900xtx-raphael 8x-mi210 8x-mi300x-cpx; do
+	for rocm in amd-6.4.0 debian-sid-lazy; do
+		build $machine $rocm
+		own_times >"$work/times"
+		"$TOOLS/stopwatch" 9 "$(peer "$offload_arch")" "$(peer rocminfo)" "$(peer rocm-smi)" >>"$work/times"
+		awk -v machine=$machine -v rocm=$rocm '{ t[NR] = $1; kib[NR] = $2 } END {
+			printf "%-18s %-15s %6.2f %6.2f %6.2f %8.1f %8.1f %8.0f %9.2f %11.1f %14.1f %4d\n", machine, rocm, t[1], t[2], t[3],
+				t[4], t[5], t[6], t[2] / t[1], t[4] / t[2], t[5] / t[3], (kib[2] > kib[3] ? kib[2] : kib[3]) }' "$work/times"
+	done
+done
+
+printf '\nGrowth, on made-up machines.\nGPUs  floor  --env  table   KiB\n'
+for count in 12 120; do
+	build "$count*mi210" amd-6.4.0
+	own_times | awk -v count=$count '{ t[NR] = $1; kib = $2 } END { printf "%4d %6.2f %6.2f %6.2f %5d\n", count, t[1], t[2], t[3], kib }'
+done

@@ -1,0 +1,113 @@
+# shellcheck shell=sh disable=SC2016,SC2154
+# Formats, usage errors, and the manual.
+
+widest() { printf '%s\n' "$out" | awk '{ if (length > n) n = length } END { print n }'; }
+
+t 'the table fits 80 columns, and says what to do next'
+machine 'gpus raphael rx6700xt; rocm 6.4.0'
+g
+has "$out" '1   AMD Radeon RX 6700 XT    gfx1031 12.0 GiB 11.0 GiB   7%  45C   21W needs-env'
+holds test "$(widest)" -le 80
+is "${out##*"$nl"}" 'Next: eval $(gpuinfo --env) applies these exports.'
+lacks "$out" "$(printf '\033')"
+vars=COLUMNS=120
+g
+has "$out" 'LOAD  TEMP  POWER  STATUS'
+vars=''
+for mode in --help --fields --doctor --libs --topology; do
+	g $mode
+	out=$(echo "$out" | grep -v '^  Run: ')
+	holds test "$(widest)" -le 80
+done
+
+t 'each export has its reason'
+machine 'gpus 780m rx6700xt; tarball /opt/rocm; echo value /opt/rocm/.info/version 6.1.0; echo CUDA_VISIBLE_DEVICES=1; echo HSA_OVERRIDE_GFX_VERSION='
+g
+for reason in "agrees with HIP's mask" 'shows programs only GPU 1' 'runs GPU 1 on the gfx1030 kernels' 'lets the loader find' 'hides the other GPUs'; do
+	has "$out" "$reason"
+done
+
+t 'columns and CSV'
+machine 'gpus raphael rx6700xt; rocm 6.4.0'
+gives 'GPU GFX CLOCK 0 gfx1036 2200 MHz 1 gfx1031 2855 MHz' -o index,gfx -oclock_mhz
+gives 'index,uuid,memory_total 0,,50150858752 1,,12868124672' --csv -o index,uuid,memory_total
+gives '1,AMD Radeon RX 6700 XT,gfx1031,12868124672,11794382848,needs-env' --csv -n --gpu=1
+
+t 'key=value can be sourced, and JSON has the same keys'
+g --kv
+has "$out" "gpu_count=2$nl"
+has "$out" "gpu1_name='AMD Radeon RX 6700 XT'$nl"
+has "$out" "gpu1_uuid=$nl"
+lacks "$out" error_count
+keys=$(echo "$out" | sed 's/=.*//; s/^gpu[0-9]*_\([^c]\)/\1/; s/^gpu[0-9][0-9]*_//; s/^count/gpu_count/')
+g --json
+is "$(echo "$out" | sed -n 's/^ *"\([a-z0-9_]*\)": .*/\1/p' | grep -vx -e gpus -e others)" "$keys"
+for member in '"uuid": null' '"bf16": false' '"gfx_targets": ["gfx1030"]' '"device_id": "73df"' '"fp32_tflops": 14.62' '"others": []'; do
+	has "$out" "$member"
+done
+
+t 'outside text stays text'
+machine 'gpu rx7600 id=7ff0; text $device/product_name "=1+1, \"a\" it\x27s \x1b[2J \xff \xc2\x9b \xc3\xa9 \$(x)"
+	echo value /sys/class/kfd/kfd/proc/5/vram_1000 1; echo value /proc/5/comm "\x1b]0;x\x07\x0a@y"'
+shown=$(printf '=1+1, "a" it'\''s \\x1b[2J \\xff \\xc2\\x9b \303\251 $(x)')
+value name "$shown"
+gives "\"'$(printf '%s' "$shown" | sed 's/"/""/g')\"" --csv -n -o name
+g --kv
+is "$(eval "$out" && printf '%s' "$gpu0_name")" "$shown"
+g --json
+has "$out" "\"name\": \"$(printf '%s' "$shown" | sed 's/[\\"]/\\&/g')\""
+g --processes
+has "$out" '\x1b]0;x\x07\x0a@y'
+machine 'gpu mi210; tarball "/a\x0a\x1b\xff"; printf "%s\n" "ROCM_PATH=/a\x0a\x1b\xff"'
+g --kv
+is "$(eval "$out" && printf '%s' "$rocm_dir")" "$(printf '/a\n\033\377/lib')"
+g --json
+has "$out" '"rocm_dir": "/a\u000a\u001b\ufffd/lib"'
+for mode in --libs --doctor '--pick=1'; do
+	g $mode
+	has "$out" '/a\x0a\x1b\xff/lib'
+	lacks "$out" "$(printf '\033')"
+done
+
+t 'wrong usage names the word, and the nearest valid one'
+refuses 2 "'--docter'; did you mean '--doctor'" --docter
+refuses 2 "did you mean '--doctor'" doctor
+refuses 2 "did you mean '--json'" -json
+refuses 2 "did you mean 'memory_total'" --get memory_totl
+refuses 2 "did you mean 'fish'" --env=fishy
+refuses 2 "did you mean '--env=fish'" --env fish
+refuses 2 'key of the machine' -o backend
+refuses 2 '--libs cannot be combined with --doctor' --doctor --libs
+refuses 2 '--kv cannot be combined with --json' --json --kv
+refuses 2 '--csv does not go with --libs' --libs --csv
+refuses 2 '--gpu does not go with --capture' --capture --gpu 0
+refuses 2 '--wait does not go with' --wait 1
+refuses 2 'not with --json' --json -o name
+refuses 2 '--rocm cannot be combined' --rocm /a --targets any
+refuses 2 'needs --check' gpu_count=1
+refuses 2 'needs a value' --get
+refuses 2 'needs a value' --rocm ''
+refuses 2 'takes no value' --json=1
+refuses 2 'from 1 to' --pick 0
+refuses 2 'a list of 1 to' --gpu ,
+is "$out" ''
+gives "gpuinfo $(sed -n 's/.*GPUINFO_VERSION "\(.*\)"/\1/p' "$top/gpuinfo.h")" --version
+
+t 'the manual and the completions have every option, key and finding, and no other'
+section() { sed -n "/^\.Sh $1/,/^\.Sh/p" "$top/man/gpuinfo.1"; }
+g --help
+options=$(echo "$out" | sed -n 's/^  \(--*[a-z-]*\).*/\1/p' | sort)
+is "$(section OPTIONS | sed -n 's/^\.It Fl \([a-z-]*\).*/-\1/p' | sort)" "$options"
+g --fields
+is "$(section KEYS | sed -n 's/^\.It Cm //p' | tr -d , | tr -s ' ' '\n' | sort)" "$(echo "$out" | sed -n 's/^  \([a-z][a-z0-9_]*\) .*/\1/p' | sort)"
+ids=$(section FINDINGS | sed -n 's/^\.It Cm //p' | sort)
+is "$(cat "$top"/src/decide/doctor_*.c | tr -d '\n' | tr ';' '\n' | sed -n 's/.*\(doctor_add\|report_missing\|report_denied\)(\(.*\)/\2/p' |
+	tr '"' '\n' | grep -xE '[a-z]+-[a-z-]+|wsl|selinux' | sort -u)" "$ids"
+for shell in bash zsh fish; do
+	script=$("$TOOLS/complete" $shell)
+	for word in $(echo "$options" | sed 's/^--*//') memory_free status=ready gfx90a podman; do has "$script" "$word"; done
+done
+
+t 'the demo'
+root=$machines/demo.capture
+value status 'left-out needs-env'

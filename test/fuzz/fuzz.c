@@ -1,0 +1,208 @@
+/* libFuzzer targets, one for each parser. FUZZ_TARGET in the environment chooses one. */
+#include "../../src/cli/cli.h"
+#include "../../src/read/read.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#define NODE "/sys/class/kfd/kfd/topology/nodes/"
+
+static void put_text(struct tree *tree, const char *path, const char *text)
+{
+	struct entry *entry = tree_add(tree, path);
+
+	entry->kind = ENTRY_TEXT;
+	entry->text = text;
+}
+
+/* A made-up machine with three GPUs, none of which has a built-in name. */
+static struct tree *three_gpus(void)
+{
+	struct tree *tree = mem_alloc(1, sizeof *tree);
+
+	tree->identity.cpu = "x86_64";
+	for (int i = 1; i <= 3; i++) {
+		put_text(tree, text_format(NODE "%d/properties", i),
+			 text_format(
+				 "simd_count 64\nsimd_per_cu 2\ngfx_target_version 1%d0%d01\ndevice_id %d\nlocation_id "
+				 "%d\n"
+				 "drm_render_minor %d\nmax_engine_clk_fcompute 2000\nunique_id %d\nio_links_count 1\n",
+				 i / 2, 3 - i / 2 * 3, 0x1230 + i, i << 8, 127 + i, i / 2 * 0xa0 + i / 3));
+		put_text(tree, text_format(NODE "%d/mem_banks/0/properties", i),
+			 "heap_type 1\nsize_in_bytes 1073741824\n");
+		(void)tree_add(tree, text_format("/dev/dri/renderD%d", 127 + i));
+	}
+	(void)tree_add(tree, "/dev/kfd");
+	return tree;
+}
+
+/* Reads, decides and prints all that a machine can lead to. */
+static struct report run_all(struct tree *tree, bool any_target)
+{
+	const struct request request = { .any_target = any_target };
+	struct machine *machine = mem_alloc(1, sizeof *machine);
+	struct output out = { .width = 80 };
+	struct root root;
+	size_t cards = 0;
+
+	root_replay(&root, tree);
+	machine_read(&root, &request, NEED_ALL, machine);
+	struct report report = select_gpus(machine, &request, true);
+
+	doctor_examine(&report);
+	const struct card_row *rows = card_rows(&report, &cards);
+	const struct section sections[] = { { &gpu_schema, report.gpus, report.gpu_count },
+					    { &card_schema, rows, cards },
+					    { &install_schema, install_rows(machine), machine->install_count } };
+
+	print_overview(&out, &report, &request);
+	print_exports(&out, &report.verdict, false);
+	print_findings(&out, &report);
+	print_topology(&out, &sections[1]);
+	print_installs(&out, &sections[2]);
+	print_data(&out, FORMAT_JSON, sections, COUNT(sections), true);
+	print_data(&out, FORMAT_KV, sections, COUNT(sections), true);
+	(void)labels_of(&report);
+	if (strchr(buf_text(&out.text), '\033')) /* outside text must never reach the terminal raw */
+		abort();
+	return report;
+}
+
+/* Form feeds separate the pieces of an input. */
+static const char *piece(const char *input, size_t number)
+{
+	const struct list pieces = text_split(input, "\f");
+
+	return number < pieces.count ? pieces.items[number] : NULL;
+}
+
+static void fuzz_properties(const char *input, size_t size)
+{
+	static const char *const paths[] = { NODE "2/properties",
+					     NODE "2/mem_banks/0/properties",
+					     NODE "2/io_links/0/properties",
+					     "/sys/class/drm/renderD129/device/uevent",
+					     "/sys/class/drm/renderD129/device/current_link_speed",
+					     "/sys/class/drm/renderD129/device/hwmon/hwmon0/temp1_input" };
+	struct tree *tree = three_gpus();
+
+	(void)size;
+	for (size_t i = 0; i < COUNT(paths) && piece(input, i); i++)
+		put_text(tree, paths[i], piece(input, i));
+	if (run_all(tree, true).machine->gpu_count < 2) /* one bad node must not cost the others */
+		abort();
+}
+
+static int read_memory(const struct byte_source *source, uint64_t offset, void *to, size_t length)
+{
+	memcpy(to, (const char *)source->data + offset, length);
+	return 0;
+}
+
+static void fuzz_elf(const char *input, size_t size)
+{
+	const struct byte_source source = { .read = read_memory, .size = size, .data = input };
+	struct elf elf;
+
+	(void)elf_parse(&source, true, &elf);
+}
+
+static void fuzz_ldcache(const char *input, size_t size)
+{
+	struct loader_cache cache;
+
+	(void)ldcache_parse(input, size, &cache);
+	for (size_t i = 0; i < cache.count; i++)
+		if (strlen(cache.entries[i].name) > size || strlen(cache.entries[i].path) > size)
+			abort();
+}
+
+static void fuzz_ids(const char *input, size_t size)
+{
+	struct tree *tree = three_gpus();
+
+	(void)size;
+	put_text(tree, "/usr/share/libdrm/amdgpu.ids", input);
+	put_text(tree, "/usr/share/misc/pci.ids", input);
+	put_text(tree, "/etc/passwd", input);
+	put_text(tree, "/etc/group", input);
+	(void)run_all(tree, true);
+}
+
+static void fuzz_masks(const char *input, size_t size)
+{
+	static const char *const names[] = { VAR_ROCR, VAR_HIP, VAR_CUDA, VAR_OVERRIDE, VAR_OVERRIDE "_2", VAR_RECORD };
+	struct tree *tree = three_gpus();
+	struct request request = { 0 };
+
+	(void)size;
+	for (size_t i = 0; i < COUNT(names); i++)
+		env_set(&tree->identity.env, names[i], text_same(piece(input, i), "-") ? NULL : piece(input, i));
+	if (run_all(tree, true).verdict.unproven)
+		abort();
+	(void)redact(tree, "someone", &request);
+}
+
+static void fuzz_conditions(const char *input, size_t size)
+{
+	struct condition condition;
+
+	(void)size;
+	if (condition_parse(input, &condition))
+		return;
+	const struct machine_row top = {
+		.kernel = "6.8.0-4-x", .vendors = "amd,intel", .gpu_count = KNOWN(8), .rocm_version = "7.2"
+	};
+	const struct gpu_row gpu = { .name = "AMD Radeon [x] 7",
+				     .memory_total = KNOWN(INT64_C(1) << 40),
+				     .fp32_tflops = KNOWN(1234),
+				     .temp_c = KNOWN(-5),
+				     .bf16 = KNOWN(true),
+				     .status = "ready" };
+
+	(void)condition_holds(&condition, field_is_gpus(condition.field) ? (const void *)&gpu : &top);
+}
+
+/* What parses must also run, and must print as a capture that parses. */
+static void fuzz_capture(const char *input, size_t size)
+{
+	struct tree tree = { 0 }, again = { 0 };
+	struct request request = { 0 };
+	struct output out = { 0 };
+
+	if (capture_parse(input, size, &tree))
+		return;
+	const struct entry *nodes = tree_find(&tree, "/sys/class/kfd/kfd/topology/nodes");
+	const char *library_path = env_get(&tree.identity.env, VAR_LIBRARY_PATH);
+
+	/* A topology that cannot be listed, or a list past its limit, ends the run by design. */
+	if (nodes && nodes->kind == ENTRY_DIR && !nodes->error && !strstr(input, "too-big") &&
+	    (!library_path || strlen(library_path) < 500))
+		(void)run_all(&tree, false);
+	(void)redact(&tree, NULL, &request);
+	print_capture(&out, &tree, false);
+	if (capture_parse(out.text.data, out.text.length, &again))
+		abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const struct {
+		const char *name;
+		void (*run)(const char *input, size_t size);
+	} targets[] = { { "properties", fuzz_properties }, { "elf", fuzz_elf },
+			{ "ldcache", fuzz_ldcache },       { "ids", fuzz_ids },
+			{ "masks", fuzz_masks },           { "conditions", fuzz_conditions },
+			{ "capture", fuzz_capture } };
+
+	for (size_t i = 0; i < COUNT(targets); i++) {
+		if (text_same(targets[i].name, getenv("FUZZ_TARGET"))) {
+			targets[i].run(text_copy((const char *)data, size), size);
+			mem_release(NULL);
+			return 0;
+		}
+	}
+	fail(EXIT_USAGE, "FUZZ_TARGET names no target");
+}

@@ -1,0 +1,140 @@
+# shellcheck shell=sh disable=SC2034,SC2154 # run.sh and the cases share these variables
+# What the cases are written with. A case builds a machine, runs gpuinfo on it, and says what must come out.
+LC_ALL=C
+export LC_ALL
+machines=$here/machines top=${here%/*} RUN=${RUN-}
+nl='
+'
+# shellcheck source=test/machines/parts.sh
+. "$machines/parts.sh"
+serial_number=0 title='' vars='' program=$GPUINFO
+
+t() { title=$1; }
+skip() { echo "skip $suite: $1" >>"$work/results"; }
+have() { command -v "$1" >/dev/null 2>&1; }
+
+verdict() { # STATUS MESSAGE
+	if [ "$1" = 0 ]; then
+		echo pass >>"$work/results"
+	else
+		echo fail >>"$work/results"
+		printf 'FAIL %s: %s\n  gpuinfo %s\n  %s\n' "$suite" "$title" "${command-}" "$2"
+	fi
+}
+
+is() {
+	test "$1" = "$2"
+	verdict $? "got '$1', expected '$2'"
+}
+has() { case $1 in *"$2"*) verdict 0 ;; *) verdict 1 "'$2' is not in: $1" ;; esac }
+lacks() { case $1 in *"$2"*) verdict 1 "'$2' is in: $1" ;; *) verdict 0 ;; esac }
+holds() {
+	"$@"
+	verdict $? "this failed: $*"
+}
+
+fresh_path() { path=$work/$1$suite-$((serial_number += 1)); }
+
+# Makes a capture from the parts in machines/parts.sh. It is the root of what follows.
+machine() {
+	fresh_path machines/
+	root=$path base=$path vars=''
+	capture_of "$1" >"$root" || exit 1
+}
+
+# The same, as a directory.
+directory() {
+	machine "$1"
+	fresh_path ''
+	root=$path
+	$RUN "$TOOLS/unpack" "$base" "$root" || exit 1
+}
+
+# The last machine, with these variables. In a directory the values may hold no newline.
+with() {
+	if [ -d "$root" ]; then
+		vars=$(printf '%s\n' "$@")
+	else
+		fresh_path ''
+		root=$path
+		{ cat "$base" && printf '%s\n' "$@" | sed 's/ /\\x20/g'; } >"$root"
+	fi
+}
+
+# Runs a command with $vars alone, and with what sanitizers and coverage need.
+clean() {
+	set -f
+	old_ifs=$IFS IFS=$nl
+	# shellcheck disable=SC2086 # a line each
+	set -- $vars "$@"
+	IFS=$old_ifs
+	set +f
+	env -i PATH="$PATH" ${LLVM_PROFILE_FILE:+"LLVM_PROFILE_FILE=$LLVM_PROFILE_FILE"} "$@"
+}
+
+# Runs gpuinfo. Sets $out, $err and $status.
+g() {
+	command="--root $root $* ($vars)"
+	# shellcheck disable=SC2086 # RUN is words
+	out=$(clean $RUN "$program" --root "$root" "$@" 2>"$work/stderr")
+	status=$?
+	err=
+	[ ! -s "$work/stderr" ] || err=$(cat "$work/stderr")
+	[ $status -le 3 ] || verdict 1 "it crashed with status $status: $err"
+	case $err in *Sanitizer* | *'runtime error'*) verdict 1 "$err" ;; esac
+}
+
+flat() { printf '%s' "$1" | tr '\n' ' ' | tr -s ' '; }
+
+# A healthy run, and its output with lines and columns joined by single spaces.
+gives() { # OUTPUT ARGUMENT...
+	expected=$1
+	shift
+	g "$@"
+	is "$status:$err:$(flat "$out" | sed 's/^ //')" "0::$expected"
+}
+
+value() { gives "$2" --get "$1"; }      # KEY VALUE
+values() { gives "$2" -n -o "$1"; }     # KEY,... VALUES
+refuses() { # STATUS MESSAGE ARGUMENT...
+	expected=$1 message=$2
+	shift 2
+	g "$@"
+	is "$status" "$expected"
+	has "$err" "$message"
+}
+
+# What --env changes, without its own three variables.
+exports() { # 'NAME=value -NAME' ARGUMENT...
+	expected=$1
+	shift
+	g --env "$@"
+	is "$status:$(flat "$(echo "$out" | sed -e '/^[a-z]* GPUINFO_/d' -e 's/^export //' -e 's/^unset /-/' -e 's/;$//')")" "0:$expected"
+}
+
+# In a directory: runs shell commands after the variables, and keeps the variables that they leave.
+in_shell() {
+	vars=$(clean sh -c "gpuinfo() { $RUN '$program' --root '$root' \"\$@\"; }; $1; env" |
+		grep -E '^([A-Z]*_VISIBLE_DEVICES|HSA_|GPUINFO_|LD_LIBRARY_PATH|ROCM_PATH|VIRTUAL_ENV|CONDA_PREFIX|ROCBLAS_)' | sort)
+}
+evaluate() { in_shell "eval \$(gpuinfo --env $* 2>/dev/null)"; }
+variable() { is "$(echo "$vars" | sed -n "s/^$1=//p")" "$2"; }
+
+# The doctor's errors and warnings, in order. Sets $message and $fix to those of the first finding.
+finds() { # 'severity:id ...' ARGUMENT...
+	expected=$1
+	shift
+	g --doctor --kv "$@"
+	is "$(flat "$(echo "$out" | awk -F= '/^finding[0-9]*_id=/ { id = $2 } /^finding[0-9]*_severity=[ew]/ { print $2 ":" id }')")" "$expected"
+	case $expected in *error:*) is $status 1 ;; *) is $status 0 ;; esac
+	message=$(eval "$out" && printf '%s' "${finding0_message-}")
+	fix=$(eval "$out" && printf '%s' "${finding0_fix-}")
+}
+
+notes() { has "$out" "_id=$1$nl"; } # after finds
+
+# In a directory, after finds: the first finding's command leaves no error or warning.
+cured() {
+	in_shell "$fix"
+	finds ''
+}

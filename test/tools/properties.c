@@ -1,0 +1,189 @@
+/*
+ * usage: properties CASES
+ * Draws machines, installs and environments from fixed seeds, and checks the promises of --env on each under every
+ * release that the runtime may be. The judge is the model, which test/runtime holds against the real runtime.
+ */
+#include "../../src/decide/decide.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#define PICK(array) ((array)[draw(COUNT(array))])
+#define EXPECT(holds) ((holds) ? (void)0 : fail(EXIT_UNMET, "seed %" PRIu64 ": %s:%s", seed, #holds, story.data))
+
+static uint64_t seed, state;
+static struct buf story; /* the case so far, for a failure's message */
+
+static uint32_t draw(size_t below)
+{
+	state = state * 6364136223846793005U + 1442695040888963407U;
+	return (uint32_t)((state >> 33) % below);
+}
+
+static void draw_gpus(struct machine *m)
+{
+	static const gfx_id targets[] = { 0x080003, 0x090006, 0x09000a, 0x09000c, 0x090402, 0x0a0100,
+					  0x0a0300, 0x0a0301, 0x0a0302, 0x0a0306, 0x0b0000, 0x0b0001,
+					  0x0b0003, 0x0b0501, 0x0b0502, 0x0c0000, 0x0d0100 };
+	const uint32_t sockets = 1 + draw(2);
+
+	m->gpu_count = 1 + draw(5);
+	m->gpus = mem_alloc(m->gpu_count, sizeof *m->gpus);
+	for (uint32_t i = 0; i < m->gpu_count; i++) {
+		const gfx_id gfx = PICK(targets);
+
+		m->gpus[i] = (struct gpu){
+			.node = sockets + i,
+			.gfx = gfx,
+			.integrated = gfx_is_integrated(gfx, UNKNOWN),
+			.minor = KNOWN(128 + i),
+			.simd_count = KNOWN(draw(2) ? 4 : 80),
+			.simd_per_cu = KNOWN(2),
+			.unique_id = draw(3) ? 0xa0 + i : 0,
+			.memory = KNOWN(draw(30) ? 1 + draw(4) : 0),
+			.render = { "/dev/dri/renderD", draw(10) ? 0 : ENOENT },
+		};
+	}
+}
+
+static void draw_rocm(struct machine *m)
+{
+	static const struct releases releases[] = { { 0, 0 },     { 507, 507 }, { 601, 601 }, { 602, 603 },
+						    { 603, 603 }, { 604, 604 }, { 702, 702 }, { 714, 714 } };
+	static const gfx_id targets[] = { 0x080003, 0x090000, 0x090006, 0x09000a, 0x090402, 0x0a0300,
+					  0x0a0300, 0x0b0000, 0x0b0002, 0x0b0500, 0x0c0001, 0x0d0100 };
+
+	m->rocm = (struct install){ .dir = "/rocm/lib", .status = ROCM_COMPLETE, .runs = true, .needs_path = !draw(5) };
+	m->rocm.hsa = m->rocm.hip = PICK(releases);
+	for (size_t i = 0; i < COUNT(targets); i++)
+		targets_add(&m->rocm.targets, draw(4) ? targets[i] : 0);
+}
+
+static void draw_environment(struct env *env)
+{
+	static const char *const masks[] = { "0",
+					     "1",
+					     "0,1",
+					     "1,0",
+					     "2,0",
+					     "0,1,2",
+					     "2,1,0,3",
+					     "0,0,1",
+					     "1,,0",
+					     "",
+					     "-1",
+					     "\"\"",
+					     "GPU-00000000000000a1",
+					     "GPU-00000000000000a2,0",
+					     "GPU-XX",
+					     "0,9" };
+	static const char *const overrides[] = { "10.3.0", "10.3.0",  "11.0.0", "11.0.2", "9.0.0",
+						 "",       "gfx1030", "0.0.0",  "13.0.0" };
+	static const char *const names[] = { VAR_ROCR, VAR_HIP, VAR_CUDA };
+	static const char *const paths[] = { "/a", "/a:", "", "/rocm/lib" };
+
+	for (size_t i = 0; i < COUNT(names); i++)
+		env_set(env, names[i], draw(4) ? NULL : PICK(masks));
+	env_set(env, VAR_OVERRIDE, draw(3) ? NULL : PICK(overrides));
+	env_set(env, text_format(VAR_OVERRIDE "_%" PRIu32, draw(5)), draw(6) ? NULL : PICK(overrides));
+	env_set(env, VAR_LIBRARY_PATH, draw(3) ? NULL : PICK(paths));
+}
+
+static void tell(const struct verdict *v)
+{
+	const struct machine *m = v->machine;
+
+	buf_printf(&story, " [ROCm %" PRIu32 " with %s]", m->rocm.hsa.oldest, targets_text(&m->rocm.targets, " "));
+	for (size_t i = 0; i < m->gpu_count; i++)
+		buf_printf(&story, " %" PRIu32 ":%s:%s", m->gpus[i].node, gfx_name(m->gpus[i].gfx),
+			   status_name(v->fates[i].status));
+	for (size_t i = 0; i < m->env.count; i++)
+		buf_printf(&story, " %s", setting_text(m->env.vars[i].name, m->env.vars[i].value));
+}
+
+static struct machine after_eval(const struct verdict *v)
+{
+	struct machine m = *v->machine;
+
+	tell(v);
+	m.env = env_copy(&m.env);
+	for (size_t i = 0; i < v->change_count; i++) {
+		EXPECT(!v->changes[i].value || *v->changes[i].value);
+		env_set(&m.env, v->changes[i].name, v->changes[i].value);
+	}
+	env_set(&m.env, VAR_RECORD, v->record);
+	return m;
+}
+
+static void check_release(const struct verdict *v, const struct env *after, const struct rules *rules)
+{
+	const struct machine *m = v->machine;
+	const struct view was = runtime_view(m, &m->env, rules), is = runtime_view(m, after, rules);
+	const bool masked = was.rocr.name || was.hip.name;
+
+	EXPECT(is.failure == STARTS || is.failure == FAILS_OLD_GPU);
+	for (size_t i = 0; i < m->gpu_count && is.failure == STARTS; i++) {
+		const struct fate *fate = &v->fates[i];
+		const bool listed = is.gpus[i].hip_index != NOWHERE, usable = fate_is_usable(fate);
+		const bool was_hidden =
+			was.failure == STARTS && (was.gpus[i].rocr_place == NOWHERE ||
+						  (was.gpus[i].agent != NOWHERE && was.gpus[i].mask_place == NOWHERE));
+
+		EXPECT(listed == usable || (listed && masked && !v->selecting));
+		EXPECT(!usable || targets_have(&m->rocm.targets, is.gpus[i].gfx));
+		EXPECT(is.gpus[i].agent == NOWHERE || GFX_MAJOR(is.gpus[i].gfx) == GFX_MAJOR(m->gpus[i].gfx));
+		EXPECT(!listed || !was_hidden || rules != v->rules.each);
+		EXPECT(fate->status != STATUS_READY || !usable || was.gpus[i].hip_index != NOWHERE);
+	}
+}
+
+/* Returns whether there was a GPU to export. */
+static bool check_case(void)
+{
+	struct machine m = { .pci_known = true };
+	enum choice *choices = NULL;
+
+	draw_gpus(&m);
+	draw_rocm(&m);
+	draw_environment(&m.env);
+	if (!draw(4))
+		choices = mem_alloc(m.gpu_count, sizeof *choices);
+	for (size_t i = 0; choices && i < m.gpu_count; i++)
+		choices[i] = (enum choice)draw(3);
+	const struct verdict first = verdict_of(&m, choices, true);
+	const struct machine evaluated = after_eval(&first);
+
+	EXPECT(!first.unproven);
+	if (!first.usable_count) {
+		EXPECT(!first.change_count);
+		return false;
+	}
+	for (size_t i = 0; i < first.rules.count; i++)
+		check_release(&first, &evaluated.env, &first.rules.each[i]);
+	EXPECT(!m.rocm.needs_path || env_has_path(&evaluated.env, m.rocm.dir));
+	const struct verdict second = verdict_of(&evaluated, NULL, true);
+
+	tell(&second);
+	EXPECT(!second.change_count && text_same(second.record, first.record) &&
+	       second.usable_count == first.usable_count);
+	for (size_t i = 0; i < m.gpu_count; i++)
+		EXPECT(!fate_is_usable(&first.fates[i]) || second.fates[i].status == STATUS_READY);
+	return true;
+}
+
+int main(int argc, char **argv)
+{
+	uint64_t cases = 0, exported = 0;
+
+	if (argc != 2 || !parse_number(argv[1], 10, UINT32_MAX, &cases))
+		fail(EXIT_USAGE, "usage: properties CASES");
+	for (seed = 0; seed < cases; seed++) {
+		state = seed * 0x9e3779b97f4a7c15U;
+		story = (struct buf){ 0 };
+		exported += check_case();
+		mem_release(NULL);
+	}
+	printf("%" PRIu64 " cases hold\n", cases);
+	return exported > cases / 4 ? EXIT_DONE : EXIT_UNMET;
+}
