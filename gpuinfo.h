@@ -213,7 +213,7 @@ struct host {
 	const char *blocked_by, *blocked_in; /* the words that keep amdgpu from loading, and their file */
 	bool wsl, wsl_gpu, secure_boot;
 	struct num kfd_major;
-	const char *selinux_label;             /* only while enforcing */
+	const char *selinux_label;             /* if it confines this process */
 	const char *torch_dir, *torch_version; /* of a torch that was not built for ROCm */
 	const char *libstdcxx;                 /* in the conda environment, and its GLIBCXX_3.4.n */
 	uint32_t glibcxx;

@@ -86,6 +86,16 @@ g() {
 
 flat() { printf '%s' "$1" | tr '\n' ' ' | tr -s ' '; }
 
+# The values that a shell gets by sourcing the last output.
+sourced() ( # KEY...
+	eval "$out"
+	separator=
+	for key; do
+		eval "printf '%s%s' \"\$separator\" \"\${$key-}\""
+		separator=' '
+	done
+)
+
 # A healthy run, and its output with lines and columns joined by single spaces.
 gives() { # OUTPUT ARGUMENT...
 	expected=$1
@@ -127,8 +137,8 @@ finds() { # 'severity:id ...' ARGUMENT...
 	g --doctor --kv "$@"
 	is "$(flat "$(echo "$out" | awk -F= '/^finding[0-9]*_id=/ { id = $2 } /^finding[0-9]*_severity=[ew]/ { print $2 ":" id }')")" "$expected"
 	case $expected in *error:*) is $status 1 ;; *) is $status 0 ;; esac
-	message=$(eval "$out" && printf '%s' "${finding0_message-}")
-	fix=$(eval "$out" && printf '%s' "${finding0_fix-}")
+	message=$(sourced finding0_message)
+	fix=$(sourced finding0_fix)
 }
 
 notes() { has "$out" "_id=$1$nl"; } # after finds

@@ -19,7 +19,7 @@ fi
 for suite; do
 	echo "$suite"
 	# shellcheck disable=SC1090 # each case is checked by itself
-	(. "$here/lib.sh" && . "$here/cases/$suite.sh" && : >"$work/$suite.finished")
+	(. "$here/cases/$suite.sh" && : >"$work/$suite.finished")
 	[ -e "$work/$suite.finished" ] || { echo "FAIL $suite stopped early" && echo fail >>"$work/results"; }
 done
 count() { grep -c "^$1" "$work/results"; }

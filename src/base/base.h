@@ -70,6 +70,7 @@ struct list {
 };
 
 void list_add(struct list *list, const char *item);
+size_t list_number(struct list *list, const char *item); /* its position; adds it if it is new */
 void list_add_once(struct list *list, const char *item);
 bool list_has(const struct list *list, const char *item);
 void list_sort(struct list *list); /* in version order */

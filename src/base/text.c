@@ -84,10 +84,18 @@ void list_add(struct list *list, const char *item)
 	*APPEND(list->items, list->count) = item;
 }
 
+size_t list_number(struct list *list, const char *item)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (text_same(list->items[i], item))
+			return i;
+	list_add(list, item);
+	return list->count - 1;
+}
+
 void list_add_once(struct list *list, const char *item)
 {
-	if (!list_has(list, item))
-		list_add(list, item);
+	(void)list_number(list, item);
 }
 
 bool list_has(const struct list *list, const char *item)
@@ -326,7 +334,7 @@ const char *path_join(const char *dir, const char *name)
 	const size_t length = text_same(dir, "/") ? 0 : strlen(dir), size = strlen(name) + 1;
 	char *path = mem_alloc(length + 1 + size, 1);
 
-	memcpy(path, dir, length);
+	memcpy(path, dir, length + 1);
 	path[length] = '/';
 	memcpy(path + length + 1, name, size);
 	return path;

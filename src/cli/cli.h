@@ -37,6 +37,7 @@ struct option {
 const struct option *option_at(size_t i); /* NULL past the last */
 const char *options_failure_output(int argc, char *const *argv);
 void options_parse(int argc, char *const *argv, struct request *request); /* fails the run on wrong usage */
+uint32_t needs_of(const struct request *request);
 void print_help(struct output *out);
 
 #endif

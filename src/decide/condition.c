@@ -85,15 +85,13 @@ static const char *bad_unit(const struct field *field, const char *unit)
 {
 	const struct list units = text_words("K M G T Ki Mi Gi Ti KB MB GB TB KiB MiB GiB TiB", " ");
 	struct list lower = { 0 };
-	size_t nearest = 0;
 
 	if (field->type != F_BYTES)
 		return text_format("%s takes a plain number, with no unit '%s'", field->key, unit);
 	for (size_t i = 0; i < units.count; i++)
 		list_add(&lower, text_lower(units.items[i]));
-	while (lower.items[nearest] != text_nearest(unit, &lower))
-		nearest++;
-	return text_format("unknown unit '%s'; did you mean '%s'?", unit, units.items[nearest]);
+	return text_format("unknown unit '%s'; did you mean '%s'?", unit,
+			   units.items[list_number(&lower, text_nearest(unit, &lower))]);
 }
 
 static const char *parse_amount(const struct field *field, const char *text, struct amount *amount)

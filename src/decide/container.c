@@ -8,6 +8,7 @@
 struct machine container_host(const struct machine *machine)
 {
 	struct machine host = *machine;
+	struct record record;
 
 	host.gpus = mem_copy(machine->gpus, machine->gpu_count, sizeof *host.gpus);
 	for (size_t i = 0; i < host.gpu_count; i++)
@@ -19,6 +20,8 @@ struct machine container_host(const struct machine *machine)
 	for (size_t i = host.env.count; i--;)
 		if (env_is_override(host.env.vars[i].name))
 			env_set(&host.env, host.env.vars[i].name, NULL);
+	if (record_parse(env_get(&machine->env, VAR_RECORD), &record) && record_keeps_choice(&record, &machine->env))
+		env_set(&host.env, VAR_RECORD, record_text(&(struct record){ .nodes = record.nodes }));
 	if (!host.rocm.dir) /* an image's release is unknown; take it to have per-node overrides */
 		host.rocm.hsa = host.rocm.hip = (struct releases){ 603, UINT32_MAX };
 	return host;

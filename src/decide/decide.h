@@ -164,6 +164,7 @@ const char *gpus_text(const uint32_t *indexes, size_t count); /* GPU 0, or GPUs 
 
 struct change *env_changes(const struct env *from, const struct env *to, size_t *count);
 const char *change_command(const struct change *change); /* export NAME=value, or unset NAME */
+bool record_keeps_choice(const struct record *record, const struct env *env);
 bool record_is_intact(const struct record *record, const struct env *env, const char *name);
 
 #endif

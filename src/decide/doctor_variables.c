@@ -18,7 +18,7 @@ static void examine_override(struct doctor *d, const struct gpu_row *row)
 	const bool lacks_kernels = d->machine->rocm.status == ROCM_COMPLETE && !plan_serves(v, sight->gfx);
 	const char *plan = v->usable_count ? doctor_plan(d) : NULL;
 
-	if (sight->gfx == row->gpu->gfx || v->now.failure != STARTS || sight->rocr_place == NOWHERE)
+	if (sight->gfx == row->gpu->gfx || row->gpu->damage || v->now.failure != STARTS || sight->rocr_place == NOWHERE)
 		return;
 	if (!row->fate->allowed || (sight->hip_knows && sight->hip_index == NOWHERE)) {
 		if (fit == FIT_NEVER && sight->agent != NOWHERE)

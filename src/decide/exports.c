@@ -59,6 +59,8 @@ static bool is_harmed(const struct verdict *v, size_t i, const struct sight *sig
 {
 	if (!sight->override || sight->agent == NOWHERE)
 		return false;
+	if (v->machine->gpus[i].damage) /* its real target is anyone's guess */
+		return true;
 	const bool is_users = text_same(sight->override->value, env_get(&v->base, sight->override->name));
 
 	return gfx_fit(v->machine->gpus[i].gfx, sight->gfx) > (is_users ? FIT_RISKY : FIT_SOUND);

@@ -53,6 +53,15 @@ static enum mask_fault keep(struct mask *mask, int64_t index)
 	return MASK_OK;
 }
 
+/* Whether the 16 lower-case hex digits of an id begin with these. */
+static bool id_begins(uint64_t id, const char *digits)
+{
+	for (size_t i = 0; digits[i]; i++)
+		if (i == 16 || digits[i] != "0123456789abcdef"[id >> (60 - 4 * i) & 15])
+			return false;
+	return true;
+}
+
 /* A prefix, in any case, of exactly one UUID. */
 static enum mask_fault rocr_uuid(struct mask *mask, const char *token, const uint64_t *ids)
 {
@@ -62,7 +71,7 @@ static enum mask_fault rocr_uuid(struct mask *mask, const char *token, const uin
 	if (!digits || !*digits)
 		return MASK_MALFORMED;
 	for (size_t i = 0; i < mask->offered; i++) {
-		if (!ids[i] || !text_after(uuid_text(ids[i]) + strlen("GPU-"), digits))
+		if (!ids[i] || !id_begins(ids[i], digits))
 			continue;
 		if (found != NOWHERE)
 			return MASK_AMBIGUOUS;
@@ -124,7 +133,7 @@ static enum mask_fault hip_token(struct mask *mask, const char *token, const uin
 
 	if (text_after(token, "GPU-")) {
 		for (size_t i = 0; i < mask->offered && takes_uuids; i++)
-			if (text_after(ids[i] ? uuid_text(ids[i]) : "GPU-XX", token))
+			if (ids[i] ? id_begins(ids[i], token + strlen("GPU-")) : text_after("GPU-XX", token) != NULL)
 				return keep(mask, (int64_t)i);
 		return takes_uuids ? MASK_NO_UUID : MASK_OLD;
 	}

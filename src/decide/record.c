@@ -89,6 +89,15 @@ bool record_is_intact(const struct record *record, const struct env *env, const 
 	return false;
 }
 
+/* Whoever changes our mask has made another choice. */
+bool record_keeps_choice(const struct record *record, const struct env *env)
+{
+	for (size_t i = 0; i < record->count; i++)
+		if (text_same(record->changes[i].name, VAR_HIP) && !record_is_intact(record, env, VAR_HIP))
+			return false;
+	return record->nodes.count > 0;
+}
+
 /* Others add to LD_LIBRARY_PATH too. Our change is intact for as long as the entry that we appended is in it. */
 static void take_back_path(struct env *env, const struct change *change)
 {

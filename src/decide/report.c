@@ -41,7 +41,7 @@ static struct gpu_row gpu_row(const struct verdict *v, size_t i)
 		.numa = gpu->numa,
 		.name = gpu_name(gpu),
 		.gfx = gfx_name(gpu->gfx),
-		.gfx_effective = now->malformed ? NULL : gfx_name(now->gfx),
+		.gfx_effective = now->malformed || !gpu->gfx ? NULL : gfx_name(now->gfx),
 		.pci = gpu->card ? gpu->card->pci : NULL,
 		.device_id = hex_id(gpu->device_id),
 		.uuid = uuid_text(gpu->unique_id),

@@ -72,7 +72,7 @@ static void assign_overrides(const struct machine *m, const struct env *env, con
 			struct sight *sight = &view->gpus[i];
 			const bool applies = *suffix ? sight->node_id == (int32_t)node_id : !sight->override;
 
-			if (applies && sight->node_id != NOWHERE && m->gpus[i].gfx)
+			if (applies && sight->node_id != NOWHERE && (m->gpus[i].gfx || m->gpus[i].damage))
 				sight->override = &env->vars[v];
 		}
 	}

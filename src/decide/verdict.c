@@ -129,17 +129,16 @@ static const char *node_text(const struct gpu *gpu, bool yields)
 	return text_format("%" PRIu32 "%s", gpu->node, yields ? "y" : "");
 }
 
-/* An earlier selector's choice holds until the user changes our mask, or the masks allow none of it. */
+/* An earlier selector's choice holds for as long as the masks allow some of it. */
 static const enum choice *recall_choices(const struct verdict *v, const struct record *record)
 {
 	const struct machine *m = v->machine;
 	enum choice *choices = mem_alloc(m->gpu_count, sizeof *choices);
 	bool any_allowed = false;
 
-	for (size_t i = 0; i < record->count; i++)
-		if (text_same(record->changes[i].name, VAR_HIP) && !record_is_intact(record, &m->env, VAR_HIP))
-			return NULL;
-	for (size_t i = 0; i < m->gpu_count && record->nodes.count; i++) {
+	if (!record_keeps_choice(record, &m->env))
+		return NULL;
+	for (size_t i = 0; i < m->gpu_count; i++) {
 		if (list_has(&record->nodes, node_text(&m->gpus[i], false)))
 			choices[i] = CHOICE_NAMED;
 		else if (list_has(&record->nodes, node_text(&m->gpus[i], true)))

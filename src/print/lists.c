@@ -95,18 +95,6 @@ static const char *link_cell(const char *link)
 }
 
 /* A hive's id is long, so the matrix gives each a number, and the legend the id. */
-static const char *hive_cell(struct list *hives, const char *hive)
-{
-	size_t number = 0;
-
-	if (!hive)
-		return "-";
-	list_add_once(hives, hive);
-	while (!text_same(hives->items[number], hive))
-		number++;
-	return text_format("%zu", number);
-}
-
 void print_topology(struct output *out, const struct section *cards)
 {
 	const struct card_row *rows = cards->rows;
@@ -130,7 +118,7 @@ void print_topology(struct output *out, const struct section *cards)
 		for (size_t j = 0; j < links.count; j++)
 			list_add(&grid.cells, link_cell(links.items[j]));
 		list_add(&grid.cells, field_human(field_find(&card_schema, "numa"), &rows[i]));
-		list_add(&grid.cells, hive_cell(&hives, rows[i].hive));
+		list_add(&grid.cells, rows[i].hive ? text_format("%zu", list_number(&hives, rows[i].hive)) : "-");
 		list_add(&grid.cells, rows[i].pci ? rows[i].pci : "-");
 	}
 	grid_print(out, &grid, grid_width(&grid, 2) > out->width ? 1 : 2);

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { MAX_VALUE_LENGTH = 255 };
+enum { MAX_VALUE_LENGTH = 255, MAX_FAULTS = 4 * MAX_NODES };
 
 void read_fault(struct reader *r, const char *path, const char *problem, bool spoils_plan)
 {
@@ -16,6 +16,8 @@ void read_fault(struct reader *r, const char *path, const char *problem, bool sp
 			return;
 		}
 	}
+	if (m->fault_count == MAX_FAULTS)
+		fail(EXIT_IO, "more than %d files are damaged, such as %s: %s", MAX_FAULTS, path, problem);
 	*APPEND(m->faults, m->fault_count) = (struct fault){ path, problem, spoils_plan };
 }
 

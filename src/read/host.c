@@ -99,6 +99,16 @@ static const char *container_kind(struct reader *r)
 	return declared && *declared ? declared : first_line(r, "/run/systemd/container");
 }
 
+/* A container seldom has /sys/fs/selinux, so a label of the form user:role:type is evidence enough. */
+static const char *selinux_label(struct reader *r)
+{
+	const char *label = first_line(r, "/proc/self/attr/current");
+
+	if (text_split(label, ":").count < 3 || strstr(label, ":unconfined_t"))
+		return NULL;
+	return text_same(first_line(r, "/sys/fs/selinux/enforce"), "0") ? NULL : label;
+}
+
 static void keep_distribution(const char *line, struct buf *kept, void *unused)
 {
 	(void)unused;
@@ -206,8 +216,7 @@ void host_read(struct reader *r)
 	read_accounts(r);
 	host->container = container_kind(r);
 	host->distribution = distribution_family(r);
-	if (text_same(first_line(r, "/sys/fs/selinux/enforce"), "1"))
-		host->selinux_label = first_line(r, "/proc/self/attr/current");
+	host->selinux_label = selinux_label(r);
 	read_conda_libstdcxx(r);
 	for (size_t i = 0; i < m->other_count; i++)
 		unbound |= m->others[i]->vendor.value == VENDOR_AMD && !m->others[i]->driver;

@@ -85,6 +85,15 @@ static void assume_rocm(struct machine *m, const struct request *request)
 		targets_add(&m->rocm.targets, m->gpus[i].gfx);
 }
 
+static void check_masks(const struct env *env)
+{
+	static const char *const names[] = { VAR_ROCR, VAR_HIP, VAR_CUDA };
+
+	for (size_t i = 0; i < COUNT(names); i++)
+		if (text_split(env_get(env, names[i]), ",").count > MAX_LIST)
+			fail(EXIT_IO, "%s has more than %d entries", names[i], MAX_LIST);
+}
+
 void machine_read(struct root *root, const struct request *request, uint32_t needs, struct machine *machine)
 {
 	const struct identity *identity = &root->identity;
@@ -94,6 +103,7 @@ void machine_read(struct root *root, const struct request *request, uint32_t nee
 		.env = identity->env,
 		.host = { .uid = identity->uid, .gids = identity->gids, .gid_count = identity->gid_count },
 	};
+	check_masks(&machine->env);
 	kfd_read(&r);
 	r.needs = implied_needs(machine, needs);
 	if (r.needs & NEED_DRIVER)

@@ -218,6 +218,8 @@ void pci_read_others(struct reader *r)
 			continue;
 		struct card *card = read_other(r, dir);
 
+		if (m->other_count == MAX_LIST)
+			fail(EXIT_IO, PCI_DEVICES " has more than %d display devices", MAX_LIST);
 		m->pci_known &= card->vendor.known;
 		/* A node whose files the cgroup hides does not say which card it is on. */
 		if (!nameless_nodes || !text_same(card->driver, "amdgpu"))

@@ -9,16 +9,6 @@ struct redactor {
 	struct list hives, users, commands;
 };
 
-static size_t number_in(struct list *list, const char *item)
-{
-	list_add_once(list, item);
-	size_t i = 0;
-
-	while (!text_same(list->items[i], item))
-		i++;
-	return i + 1;
-}
-
 /*
  * A mask may name a GPU by the start of its UUID, so placeholders must share exactly the prefixes that the serial
  * numbers share. Each digit is therefore its rank among the digits that follow the same prefix. The first and last
@@ -153,7 +143,7 @@ static const char *redact_property(struct redactor *r, const char *line)
 	if (serial && parse_number(redact_prefix(r, serial), 16, UINT64_MAX, &id))
 		return text_format("unique_id %" PRIu64, id);
 	if (parse_number(hive, 10, UINT64_MAX, &id))
-		return id ? text_format("hive_id %zu", number_in(&r->hives, hive)) : line;
+		return id ? text_format("hive_id %zu", list_number(&r->hives, hive) + 1) : line;
 	if (hive)
 		return "hive_id x";
 	return text_after(line, "unique_id ") && !text_same(line, "unique_id 0") ? "unique_id x" : line;
@@ -167,7 +157,7 @@ static bool is_properties(const struct entry *entry)
 static const char *redact_text(struct redactor *r, const struct entry *entry)
 {
 	if (text_after(entry->path, "/proc/") && text_same(path_base(entry->path), "comm"))
-		return text_format("process%zu\n", number_in(&r->commands, entry->text));
+		return text_format("process%zu\n", list_number(&r->commands, entry->text) + 1);
 	if (!is_properties(entry))
 		return text_after(entry->path, "/sys/") ? entry->text : redact_users(r, entry->text);
 	struct list lines = text_split(entry->text, "\n");

@@ -1,5 +1,7 @@
-# shellcheck shell=sh disable=SC2016,SC2154
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
 # Peak rates against published figures, sensors, links and processes.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
 
 near() { # KEY PUBLISHED PERCENT
 	g --get "$1"

@@ -1,5 +1,7 @@
-# shellcheck shell=sh disable=SC2016,SC2154
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
 # --capture: what it holds, what it hides, and what it survives.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
 
 capture_to() { # FILE ARGUMENT...
 	file=$1

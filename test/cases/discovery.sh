@@ -1,5 +1,7 @@
-# shellcheck shell=sh disable=SC2016,SC2154
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
 # Finding GPUs and naming them.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
 
 t 'no GPU is an answer'
 machine ''
@@ -107,8 +109,7 @@ damage() { # FILE CONTENT KEYS VALUES
 }
 card=sys/devices/pci0000:00/0000:00:00.3/0000:03:00.0
 damage $NODES/1/properties '' gfx '- blocked gfx90a ready'
-refuses 3 'could be wrong' --env
-is "$out" 'false;'
+exports HIP_VISIBLE_DEVICES=1
 damage $NODES/1/properties 'simd_count 192\nsimd_per_cu 2\ngfx_target_version 1100' gfx,cus '- 96 blocked gfx90a 104 ready'
 damage $NODES/1/properties '\0377\0000\0001 garbage' gfx '- blocked gfx90a ready'
 damage $NODES/1/properties "$(sed -n "\\|^text $NODES/1/properties|,/unique/s/^| //p" "$base" | sed 's/fcompute.*/fcompute -1/')\\n" gfx,clock_mhz \
@@ -121,6 +122,14 @@ damage $card/gpu_busy_percent '101\n' busy_percent '- ready 7% ready'
 damage $card/current_link_speed 'fast\n' pcie_gts '- ready 16.0 GT/s ready'
 damage $card/power/runtime_status '?\n' temp_c '- ready 45C ready'
 damage $card/hwmon/hwmon3/temp1_input '' temp_c '- ready 45C ready'
+
+t 'no override of ours reaches a GPU whose target is lost'
+machine 'gpus mi210 rx6700xt; rocm 6.4.0; text $NODES/1/properties "simd_count 416"'
+exports 'HIP_VISIBLE_DEVICES=1 HSA_OVERRIDE_GFX_VERSION_2=10.3.0'
+t 'an error that may pass gives no exports'
+machine 'gpus mi210 rx6700xt; rocm 6.4.0; echo error $NODES/1/properties EIO'
+refuses 3 'could be wrong' --env
+is "$out" 'false;'
 
 t 'padding with NUL bytes is not damage'
 directory 'gpu rx6900xt'

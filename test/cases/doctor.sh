@@ -1,5 +1,7 @@
-# shellcheck shell=sh disable=SC2016,SC2154
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
 # Set-ups that people have reported, rebuilt as made-up machines. Each gets its root cause first, or its right figures.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
 
 R=ROCR_VISIBLE_DEVICES H=HIP_VISIBLE_DEVICES C=CUDA_VISIBLE_DEVICES O=HSA_OVERRIDE_GFX_VERSION
 denied() { echo "echo device /dev/kfd mode=${1:-660} uid=0 gid=${2:-109} access=EACCES; echo device /dev/dri/renderD128 mode=660 uid=0 gid=${3:-109} access=EACCES"; }
@@ -72,7 +74,7 @@ finds error:kfd-missing
 has "$fix" 'mknod -m 660 /dev/kfd c 235 0'
 
 t 'set-up: SELinux'
-machine "$working; echo device /dev/kfd mode=666 uid=0 gid=109 open=EACCES; echo value /sys/fs/selinux/enforce 1
+machine "$working; echo device /dev/kfd mode=666 uid=0 gid=109 open=EACCES
 	echo value /proc/self/attr/current system_u:system_r:container_t:s0"
 finds error:selinux
 has "$fix" container_use_devices=1

@@ -1,5 +1,7 @@
-# shellcheck shell=sh disable=SC2016,SC2154
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
 # --emit.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
 
 KFD='--device /dev/kfd' DRI='--device /dev/dri/renderD'
 

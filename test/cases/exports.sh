@@ -1,5 +1,7 @@
-# shellcheck shell=sh disable=SC2016,SC2154
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
 # What --env promises.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
 
 R=ROCR_VISIBLE_DEVICES H=HIP_VISIBLE_DEVICES C=CUDA_VISIBLE_DEVICES O=HSA_OVERRIDE_GFX_VERSION
 
@@ -158,6 +160,8 @@ variable $H 2
 evaluate
 variable $H 2
 value status 'hidden hidden ready hidden'
+g --emit docker
+is "$(echo "$out" | tr ' ' '\n' | grep render)" /dev/dri/renderD130
 evaluate --gpu hip:2
 variable $H 1
 evaluate "--where 'index>=0'"

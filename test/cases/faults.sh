@@ -1,5 +1,7 @@
-# shellcheck shell=sh disable=SC2016,SC2154
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
 # Failing system calls and allocations, hostile files, limits, and what each mode reads.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
 
 program=$TOOLS/faulty
 logged() { # ARGUMENT...; sets $calls
@@ -116,6 +118,8 @@ directory 'gpu mi210'
 with "LD_LIBRARY_PATH=$(awk 'BEGIN { for (i = 0; i <= 1024; i++) printf "/%d:", i }')"
 refuses 3 'more than 1024 entries' --env
 is "$out" 'false;'
+with "HIP_VISIBLE_DEVICES=$(awk 'BEGIN { for (i = 0; i <= 1024; i++) printf "0," }')"
+refuses 3 'more than 1024 entries'
 with
 for root in /dev/zero /dev/null "$work/nowhere"; do
 	refuses 3 "$root"

@@ -1,5 +1,7 @@
-# shellcheck shell=sh disable=SC2016,SC2154
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
 # Formats, usage errors, and the manual.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
 
 widest() { printf '%s\n' "$out" | awk '{ if (length > n) n = length } END { print n }'; }
 
@@ -53,14 +55,14 @@ shown=$(printf '=1+1, "a" it'\''s \\x1b[2J \\xff \\xc2\\x9b \303\251 $(x)')
 value name "$shown"
 gives "\"'$(printf '%s' "$shown" | sed 's/"/""/g')\"" --csv -n -o name
 g --kv
-is "$(eval "$out" && printf '%s' "$gpu0_name")" "$shown"
+is "$(sourced gpu0_name)" "$shown"
 g --json
 has "$out" "\"name\": \"$(printf '%s' "$shown" | sed 's/[\\"]/\\&/g')\""
 g --processes
 has "$out" '\x1b]0;x\x07\x0a@y'
 machine 'gpu mi210; tarball "/a\x0a\x1b\xff"; printf "%s\n" "ROCM_PATH=/a\x0a\x1b\xff"'
 g --kv
-is "$(eval "$out" && printf '%s' "$rocm_dir")" "$(printf '/a\n\033\377/lib')"
+is "$(sourced rocm_dir)" "$(printf '/a\n\033\377/lib')"
 g --json
 has "$out" '"rocm_dir": "/a\u000a\u001b\ufffd/lib"'
 for mode in --libs --doctor '--pick=1'; do

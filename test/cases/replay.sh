@@ -1,6 +1,8 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh
 # Every machine of the other cases, in every mode: its capture gives the same bytes and exit status as the machine.
 # Each is tried as the capture that it was written as, and as a directory.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
 
 modes='--json
 --env
@@ -38,6 +40,6 @@ while read -r capture; do
 	replays
 	root=$work/unpacked vars=$(grep -E '^[A-Za-z_0-9]+=' "$capture")
 	rm -rf "$root"
-	holds $RUN "$TOOLS/unpack" "$capture" "$root"
+	$RUN "$TOOLS/unpack" "$capture" "$root" || exit 1
 	replays
 done <"$work/distinct"

@@ -1,12 +1,14 @@
-# shellcheck shell=sh disable=SC2016,SC2154
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
 # Finding and judging ROCm. Layouts and targets are those of the real releases.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
 
 LIB=/opt/rocm-6.4.0/lib
 in_use() { # STATUS DIR VERSION [ARGUMENT...]
 	expected="$1 $2 $3"
 	shift 3
 	g --kv "$@"
-	is "$(eval "$out" && echo "$rocm_status $rocm_dir $rocm_version")" "$expected"
+	is "$(sourced rocm_status rocm_dir rocm_version)" "$expected"
 }
 
 t "AMD's packages"
@@ -168,7 +170,7 @@ value rocm_status complete
 t '--libs'
 machine 'gpu mi210; rocm 6.4.0; rocm 7.2.0; echo error /opt/rocm-6.4.0/lib/librocblas.so.4.1.60400 empty'
 g --libs --kv
-is "$(eval "$out" && echo "$install0_status $install0_in_use $install1_dir $install1_in_use $install1_hipblaslt_targets")" \
+is "$(sourced install0_status install0_in_use install1_dir install1_in_use install1_hipblaslt_targets)" \
 	'broken no /opt/rocm-7.2.0/lib yes gfx90a,gfx942,gfx1100,gfx1101'
 machine ''
 gives 'No ROCm was found.' --libs

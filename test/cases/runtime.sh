@@ -1,5 +1,7 @@
-# shellcheck shell=sh disable=SC2016,SC2154
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
 # The model of the runtime. The expected values were measured on AMD's ROCr and HIP 6.3.3 and 6.1.0.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
 
 lists() { # 'HIP INDEX OF EACH GPU' VARIABLE=VALUE...
 	indexes=$1

@@ -1,5 +1,7 @@
-# shellcheck shell=sh disable=SC2016,SC2154
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
 # Selectors, conditions and --check.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
 
 H=HIP_VISIBLE_DEVICES
 

@@ -70,6 +70,12 @@ static struct report run_all(struct tree *tree, bool any_target)
 	return report;
 }
 
+/* A list past its limit ends the run, by design. */
+static bool is_within_limits(const char *input)
+{
+	return text_split(input, ",:;").count < MAX_LIST / 2;
+}
+
 /* Form feeds separate the pieces of an input. */
 static const char *piece(const char *input, size_t number)
 {
@@ -133,14 +139,16 @@ static void fuzz_ids(const char *input, size_t size)
 
 static void fuzz_masks(const char *input, size_t size)
 {
-	static const char *const names[] = { VAR_ROCR, VAR_HIP, VAR_CUDA, VAR_OVERRIDE, VAR_OVERRIDE "_2", VAR_RECORD };
+	static const char *const names[] = {
+		VAR_ROCR, VAR_HIP, VAR_CUDA, VAR_OVERRIDE, (VAR_OVERRIDE "_2"), VAR_RECORD
+	};
 	struct tree *tree = three_gpus();
 	struct request request = { 0 };
 
 	(void)size;
 	for (size_t i = 0; i < COUNT(names); i++)
 		env_set(&tree->identity.env, names[i], text_same(piece(input, i), "-") ? NULL : piece(input, i));
-	if (run_all(tree, true).verdict.unproven)
+	if (is_within_limits(input) && run_all(tree, true).verdict.unproven)
 		abort();
 	(void)redact(tree, "someone", &request);
 }
@@ -175,11 +183,9 @@ static void fuzz_capture(const char *input, size_t size)
 	if (capture_parse(input, size, &tree))
 		return;
 	const struct entry *nodes = tree_find(&tree, "/sys/class/kfd/kfd/topology/nodes");
-	const char *library_path = env_get(&tree.identity.env, VAR_LIBRARY_PATH);
 
-	/* A topology that cannot be listed, or a list past its limit, ends the run by design. */
-	if (nodes && nodes->kind == ENTRY_DIR && !nodes->error && !strstr(input, "too-big") &&
-	    (!library_path || strlen(library_path) < 500))
+	/* A topology that cannot be listed ends the run, by design. */
+	if (nodes && nodes->kind == ENTRY_DIR && !nodes->error && !strstr(input, "too-big") && is_within_limits(input))
 		(void)run_all(&tree, false);
 	(void)redact(&tree, NULL, &request);
 	print_capture(&out, &tree, false);
