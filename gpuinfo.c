@@ -29,13 +29,11 @@ static struct tree *record_machine(struct root *root, struct request *request)
 static void report_faults(const struct machine *machine, const struct request *request)
 {
 	struct record record;
-	bool spoiled = false;
 
-	for (size_t i = 0; i < machine->fault_count; i++) {
+	for (size_t i = 0; i < machine->fault_count; i++)
 		complain("%s: %s", machine->faults[i].path, machine->faults[i].problem);
-		spoiled |= machine->faults[i].spoils_plan;
-	}
-	if (spoiled && (request->mode == MODE_ENV || request->mode == MODE_EMIT))
+	if (machine->unsure &&
+	    (request->mode == MODE_ENV || request->mode == MODE_EMIT || request->mode == MODE_LIBS || request->pick))
 		fail(EXIT_IO, "without that, the answer could be wrong, so there is none");
 	if (request->mode == MODE_ENV && !record_parse(env_get(&machine->env, VAR_RECORD), &record))
 		complain(VAR_RECORD " is malformed, so earlier exports now count as your own");

@@ -229,7 +229,7 @@ struct process {
 /* A file that could not be used. */
 struct fault {
 	const char *path, *problem;
-	bool spoils_plan;
+	bool may_pass; /* as an I/O error may, so a GPU program could see what we did not */
 };
 
 struct machine {
@@ -251,6 +251,7 @@ struct machine {
 	bool processes_known, foreign_pids;
 	struct fault *faults;
 	size_t fault_count;
+	bool unsure; /* a fault may pass, so no verdict on ROCm or the GPUs can be trusted */
 };
 
 /* ---- What the user asked for: src/cli ---- */

@@ -19,6 +19,7 @@ static struct check_row check_gpus(const struct report *report, const struct con
 		.passed = KNOWN(report->gpu_count && !count),
 		.found = report->gpu_count ? list_join(count ? &failing_values : &passing_values, ", ") : "no GPU",
 		.failing_gpus = mask_text(failing, count),
+		.label = count ? gpus_text(failing, count) : NULL,
 	};
 }
 

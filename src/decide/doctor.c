@@ -100,7 +100,7 @@ void doctor_examine(struct report *report)
 	struct doctor d = { .report = report, .machine = report->machine, .verdict = &report->verdict };
 
 	doctor_driver(&d);
-	if (report->gpu_count) {
+	if (report->gpu_count && !report->machine->unsure) {
 		doctor_access(&d);
 		doctor_libraries(&d);
 		doctor_variables(&d);

@@ -178,7 +178,7 @@ static void examine_files(struct doctor *d)
 		const bool runtime_reads =
 			strstr(fault->path, "/topology/nodes/") && text_same(path_base(fault->path), "properties");
 
-		doctor_add(d, "bad-data", fault->spoils_plan || runtime_reads ? SEVERITY_ERROR : SEVERITY_WARNING, NULL,
+		doctor_add(d, "bad-data", fault->may_pass || runtime_reads ? SEVERITY_ERROR : SEVERITY_WARNING, NULL,
 			   text_format("%s: %s. What it holds is unknown%s.", fault->path, fault->problem,
 				       runtime_reads ? ", and the runtime, which reads it too, probably will not start"
 						     : ""),

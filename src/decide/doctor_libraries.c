@@ -132,15 +132,15 @@ static void examine_python(struct doctor *d)
 {
 	const struct host *host = &d->machine->host;
 	const struct install *rocm = &d->machine->rocm;
-	const struct list release = text_words(rocm->version ? rocm->version : "6.4", ".");
 
 	if (host->torch_dir)
-		doctor_add(d, "torch-not-rocm", SEVERITY_ERROR, NULL,
-			   text_format("The torch in %s is %s, which is not a ROCm build, so it cannot use an AMD GPU.",
-				       host->torch_dir, host->torch_version),
-			   text_format("pip install --force-reinstall torch --index-url "
-				       "https://download.pytorch.org/whl/rocm%s.%s",
-				       release.items[0], release.items[1]));
+		doctor_add(
+			d, "torch-not-rocm", SEVERITY_ERROR, NULL,
+			text_format("The torch in %s is %s, which is not a ROCm build, so it cannot use an AMD GPU. A "
+				    "plain pip install gives "
+				    "such a build. Remove it, then run the ROCm command from PyTorch's install page.",
+				    host->torch_dir, host->torch_version),
+			"pip uninstall torch");
 	if (host->libstdcxx && host->glibcxx < rocm->glibcxx)
 		doctor_add(d, "rocm-mixed", SEVERITY_WARNING, NULL,
 			   text_format("This ROCm needs GLIBCXX_3.4.%" PRIu32

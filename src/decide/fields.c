@@ -2,6 +2,7 @@
 #include "report.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define STATUSES "no-access blocked hidden too-old no-memory no-rocm no-blas unsupported left-out needs-env ready"
 #define ROCM_STATUSES "complete no-blas broken absent"
@@ -210,6 +211,11 @@ bool field_is_numeric(const struct field *field)
 	return field->type == F_NUMBER || field->type == F_BYTES;
 }
 
+static bool holds_number(const struct field *field)
+{
+	return field_is_numeric(field) || field->type == F_BOOL;
+}
+
 struct num field_number(const struct field *field, const void *row)
 {
 	return *(const struct num *)(const void *)((const char *)row + field->at);
@@ -217,7 +223,7 @@ struct num field_number(const struct field *field, const void *row)
 
 const char *field_raw(const struct field *field, const void *row)
 {
-	if (!field_is_numeric(field) && field->type != F_BOOL)
+	if (!holds_number(field))
 		return *(const char *const *)(const void *)((const char *)row + field->at);
 	const struct num number = field_number(field, row);
 	int64_t scale = 1;
@@ -244,6 +250,14 @@ const char *field_human(const struct field *field, const void *row)
 	if (field->unit)
 		return text_format("%s%s%s", raw, field->unit[1] ? " " : "", field->unit);
 	return quote_terminal(raw);
+}
+
+void schema_forget(const struct schema *schema, void *row, uint32_t needs)
+{
+	for (const struct field *field = schema->fields; field->key; field++)
+		if (field->needs & needs)
+			memset((char *)row + field->at, 0,
+			       holds_number(field) ? sizeof(struct num) : sizeof(const char *));
 }
 
 uint32_t schema_needs(const struct schema *schema)

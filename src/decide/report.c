@@ -170,6 +170,15 @@ static void fill_top(struct report *report)
 	count_cards(report);
 }
 
+static void forget_verdicts(struct report *report)
+{
+	const uint32_t verdicts = NEED_PLAN | NEED_ROCM | NEED_TARGETS;
+
+	schema_forget(&machine_schema, &report->top, verdicts);
+	for (size_t i = 0; i < report->gpu_count; i++)
+		schema_forget(&gpu_schema, &report->gpus[i], verdicts);
+}
+
 struct report report_of(const struct verdict *verdict, bool with_rows)
 {
 	const struct machine *m = verdict->machine;
@@ -186,10 +195,14 @@ struct report report_of(const struct verdict *verdict, bool with_rows)
 	for (size_t i = 0; i < m->other_count; i++)
 		*APPEND(report.others, report.other_count) = other_row(m->others[i]);
 	fill_top(&report);
+	if (m->unsure)
+		forget_verdicts(&report);
 	return report;
 }
 
 const char *gpu_excuse(const struct gpu_row *row)
 {
+	if (!row->status)
+		return "the status of the GPUs is unknown";
 	return text_format("GPU %" PRIu32 " is %s: %s", row->fate->index, row->status, row->reason);
 }

@@ -43,6 +43,7 @@ struct finding {
 struct check_row {
 	const char *condition, *found, *failing_gpus;
 	struct num passed;
+	const char *label; /* the failing GPUs, as ranges */
 };
 
 struct outcome_row {
@@ -109,7 +110,8 @@ bool field_is_numeric(const struct field *field);
 struct num field_number(const struct field *field, const void *row);
 const char *field_raw(const struct field *field, const void *row); /* NULL if it is unknown */
 const char *field_human(const struct field *field, const void *row);
-uint32_t schema_needs(const struct schema *schema); /* of all its keys but error_count */
+void schema_forget(const struct schema *schema, void *row, uint32_t needs); /* makes the keys that need these unknown */
+uint32_t schema_needs(const struct schema *schema);                         /* of all its keys but error_count */
 
 /* ---- condition.c ---- */
 

@@ -60,7 +60,8 @@ void print_findings(struct output *out, const struct report *report)
 			   warnings);
 	else
 		buf_add(&out->text, "No fault found. ");
-	buf_printf(&out->text, "%" PRId64 " of %zu GPU(s) ready.\n", report->top.ready_count.value, report->gpu_count);
+	buf_printf(&out->text, "%s of %zu GPU(s) ready.\n",
+		   field_human(field_find(&machine_schema, "ready_count"), &report->top), report->gpu_count);
 }
 
 void print_checks(struct output *out, const struct report *report)
@@ -74,7 +75,7 @@ void print_checks(struct output *out, const struct report *report)
 		list_add(&grid.cells, coloured(out, row->passed.value ? "ok" : "FAIL"));
 		list_add(&grid.cells, quote_terminal(row->condition));
 		list_add(&grid.cells, text_format("found %s%s%s", found ? quote_terminal(found) : "unknown",
-						  *row->failing_gpus ? " on GPU " : "", row->failing_gpus));
+						  row->label ? " on " : "", row->label ? row->label : ""));
 	}
 	grid_print(out, &grid, 2);
 	for (size_t i = 0; i < report->finding_count && !report->outcome.passed.value; i++)

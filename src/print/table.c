@@ -18,7 +18,7 @@ static const char *header_of(const struct field *field)
 
 static const char *cell_of(const struct output *out, const struct field *field, const struct gpu_row *row)
 {
-	if (text_same(field->key, "status"))
+	if (text_same(field->key, "status") && row->status)
 		return coloured(out, row->status);
 	return field_human(field, row);
 }
@@ -125,7 +125,7 @@ static void print_reasons(struct output *out, const struct report *report)
 		const char *reason = report->gpus[i].reason;
 		size_t count = 0;
 
-		if (report->gpus[i].fate->status == STATUS_READY || list_has(&said, reason))
+		if (report->gpus[i].fate->status == STATUS_READY || !reason || list_has(&said, reason))
 			continue;
 		buf_add(&out->text, said.count ? "" : "\n");
 		list_add(&said, reason);
@@ -151,6 +151,8 @@ static const char *rocm_text(const struct report *report)
 {
 	const struct install *rocm = &report->machine->rocm;
 
+	if (!report->top.rocm_status)
+		return "unknown";
 	if (!rocm->dir)
 		return rocm->status == ROCM_ABSENT ? "none found" : "assumed, by --targets";
 	return text_format("%s in %s%s%s", rocm->version ? rocm->version : "an unrecorded release", rocm->dir,
@@ -191,13 +193,13 @@ static bool wants_doctor(const struct report *report)
 		if (report->gpus[i].fate->status < STATUS_LEFT_OUT &&
 		    (report->gpus[i].fate->status != STATUS_HIDDEN || !report->verdict.usable_count))
 			return true;
-	return report->machine->host.wsl || machine_has_other(report->machine, VENDOR_AMD);
+	return report->machine->unsure || report->machine->host.wsl || machine_has_other(report->machine, VENDOR_AMD);
 }
 
 void print_overview(struct output *out, const struct report *report, const struct request *request)
 {
 	const struct verdict *verdict = &report->verdict;
-	const bool exports = verdict->change_count && !verdict->unproven;
+	const bool exports = verdict->change_count && !verdict->unproven && !report->machine->unsure;
 	const bool narrowed = request->gpus.count || request->where_count || request->pick || request->rocm ||
 			      request->any_target || request->targets.count;
 

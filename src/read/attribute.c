@@ -6,19 +6,20 @@
 
 enum { MAX_VALUE_LENGTH = 255, MAX_FAULTS = 4 * MAX_NODES };
 
-void read_fault(struct reader *r, const char *path, const char *problem, bool spoils_plan)
+void read_fault(struct reader *r, const char *path, const char *problem, bool may_pass)
 {
 	struct machine *m = r->machine;
 
+	m->unsure |= may_pass;
 	for (size_t i = 0; i < m->fault_count; i++) {
 		if (text_same(m->faults[i].path, path)) {
-			m->faults[i].spoils_plan |= spoils_plan;
+			m->faults[i].may_pass |= may_pass;
 			return;
 		}
 	}
 	if (m->fault_count == MAX_FAULTS)
 		fail(EXIT_IO, "more than %d files are damaged, such as %s: %s", MAX_FAULTS, path, problem);
-	*APPEND(m->faults, m->fault_count) = (struct fault){ path, problem, spoils_plan };
+	*APPEND(m->faults, m->fault_count) = (struct fault){ path, problem, may_pass };
 }
 
 int read_checked(struct reader *r, const char *path, int error)

@@ -21,8 +21,8 @@ struct reader {
 };
 
 /* attribute.c: small files. A missing one is unknown; any other trouble is also a fault. */
-void read_fault(struct reader *r, const char *path, const char *problem, bool spoils_plan);
-int read_checked(struct reader *r, const char *path, int error); /* a passing error spoils the plan */
+void read_fault(struct reader *r, const char *path, const char *problem, bool may_pass);
+int read_checked(struct reader *r, const char *path, int error); /* notes an error that may pass */
 const char *read_line(struct reader *r, const char *dir, const char *name);
 struct num read_number(struct reader *r, const char *dir, const char *name, int64_t min, int64_t max);
 bool read_exists(struct reader *r, const char *path);

@@ -81,7 +81,7 @@ static void add_user(struct redactor *r, const char *name)
 	static const char reserved[] =
 		"root user home opt usr lib lib64 bin local etc var run dev sys proc nix rocm core "
 		"ollama torch amd amdgpu gpu kfd drm render video docker podman ubuntu debian "
-		"fedora arch python3 site library version default nobody x";
+		"fedora arch python3 site library version default nobody x share misc hip lazy passwd group";
 	uint64_t number = 0;
 
 	if (name && *name && !text_in(name, reserved) && !parse_number(name, 10, UINT64_MAX, &number))
@@ -103,7 +103,8 @@ static const char *redact_users(const struct redactor *r, const char *text)
 		const char *end = NULL;
 		size_t user = 0;
 
-		for (size_t i = 0; i < r->users.count && (at == text || !is_alnum(at[-1])); i++) {
+		/* Only as a word of its own, and not as a file's ending. */
+		for (size_t i = 0; i < r->users.count && (at == text || (!is_alnum(at[-1]) && at[-1] != '.')); i++) {
 			const char *after = text_after(at, r->users.items[i]);
 
 			if (after && !is_alnum(*after) && (!end || after > end)) {

@@ -227,7 +227,7 @@ static void try_everywhere(struct search *s)
 
 	try_variables(s);
 	s->origin = "executable";
-	if (exe) {
+	if (exe && !text_in(path_dir(exe), "/usr/bin /usr/sbin /bin /sbin")) { /* large, and never home to a library */
 		try_dir(s, path_dir(exe));
 		try_dir(s, path_join(path_dir(exe), "rocm"));
 		try_dir(s, path_join(path_dir(exe), "rocm/lib"));

@@ -34,6 +34,11 @@ root=$work/redacted vars=''
 values hip_index,uuid,hive '- GPU-1000000000000001 1 0 GPU-1000000000000002 - 1 GPU-1000000000000003 -'
 value rocm_dir /home/user1/rocm/lib
 
+t "a user may be named like a file's ending"
+machine 'gpu mi210; tarball /home/dat/rocm; echo ROCM_PATH=/home/dat/rocm'
+gives /home/user1/rocm/lib --get rocm_dir --redact
+gives complete --get rocm_status --redact
+
 t "a capture has its own variables, which can be edited; the caller's do not count"
 directory 'gpu rx6700xt; rocm 6.4.0; rocm 7.2.0; tarball /hidden'
 capture_to "$work/plain" --rocm /hidden

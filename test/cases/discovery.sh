@@ -128,6 +128,11 @@ machine 'gpus mi210 rx6700xt; rocm 6.4.0; text $NODES/1/properties "simd_count 4
 exports 'HIP_VISIBLE_DEVICES=1 HSA_OVERRIDE_GFX_VERSION_2=10.3.0'
 t 'an error that may pass gives no exports'
 machine 'gpus mi210 rx6700xt; rocm 6.4.0; echo error $NODES/1/properties EIO'
+g -n -o gfx,status
+is "$status $(flat "$out")" '0 - - gfx1031 -'
+g
+lacks "$out" Recommended
+finds error:bad-data
 refuses 3 'could be wrong' --env
 is "$out" 'false;'
 

@@ -187,7 +187,7 @@ has "$message" GLIBCXX_3.4.30
 t 'set-up: pip installed the CUDA build of torch'
 machine 'gpu 8060s; rocm 7.2.0; torch 2.6.0+cu124; echo VIRTUAL_ENV=/home/user/venv'
 finds error:torch-not-rocm
-has "$fix" whl/rocm7.2
+has "$message" 2.6.0+cu124
 
 t 'no ROCm, or a part of one'
 machine 'gpu rx6700xt; text /etc/os-release ID=nobara "ID_LIKE=\"rhel fedora\""'
@@ -296,7 +296,10 @@ for option in nomodeset modprobe.blacklist=nouveau,amdgpu module_blacklist=amdgp
 done
 directory 'other 1002 744c none; text /etc/modprobe.d/a.conf "# blacklist amdgpu" "options amdgpu dc=1" "blacklist amdgpu_x"; text /etc/modprobe.d/b.conf "blacklist amdgpu"'
 finds error:driver-blocked
-has "$fix" /etc/modprobe.d/b.conf
+if sed --version >/dev/null 2>&1; then # the command is for GNU sed
+	sh -c "$(printf '%s' "${fix%% &&*}" | sed "s|^sudo ||; s| /etc/| $root/etc/|")"
+	finds error:driver-absent
+fi
 machine 'other 1002 744c vfio-pci'
 finds error:wrong-driver
 machine 'other 1002 67b0 radeon'

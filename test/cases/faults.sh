@@ -51,7 +51,7 @@ allocations=$(grep -c '^malloc' "$work/log")
 with
 for fault in EIO EBUSY short memory EPERM EACCES ENOENT; do
 	count=$calls
-	[ $fault != memory ] || count=$((allocations > 300 ? 300 : allocations))
+	[ $fault != memory ] || count=$allocations
 	command="--env, failing with $fault"
 	is "$(each_failing "$count" $fault --env | awk -v right="$right " -v fault=$fault '
 		/^gpuinfo: / { next }
@@ -70,7 +70,7 @@ printf '%s\n' "$out" >"$work/right"
 with
 for fault in EIO short EBUSY EACCES EPERM ENOENT; do
 	command="--kv, failing with $fault"
-	# What an error means is a verdict, and may change. A figure must be right or unknown.
+	# A missing or forbidden file may change a verdict. All else must be right or unknown, though a name may be generic.
 	is "$(each_failing "$calls" $fault --kv | awk -F= -v fault=$fault '
 		NR == FNR { right[$1] = $2; next }
 		/^status [03] / { same_gpus = 0; next }
@@ -78,6 +78,7 @@ for fault in EIO short EBUSY EACCES EPERM ENOENT; do
 		/^gpu_count=2/ { same_gpus = 1 }
 		!/=/ { print; next }
 		fault == "short" && $2 != right[$1] { print }
+		fault ~ /EIO|EBUSY/ && $2 != "" && $2 != right[$1] && $1 !~ /_name$/ { print }
 		!same_gpus || $2 == "" || $2 == right[$1] || $1 !~ /^gpu[01]_/ || $1 ~ /_(status|reason|hip_index|hipblaslt|name)$/ { next }
 		{ print }' "$work/right" -)" ''
 done

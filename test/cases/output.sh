@@ -103,8 +103,8 @@ is "$(section OPTIONS | sed -n 's/^\.It Fl \([a-z-]*\).*/-\1/p' | sort)" "$optio
 g --fields
 is "$(section KEYS | sed -n 's/^\.It Cm //p' | tr -d , | tr -s ' ' '\n' | sort)" "$(echo "$out" | sed -n 's/^  \([a-z][a-z0-9_]*\) .*/\1/p' | sort)"
 ids=$(section FINDINGS | sed -n 's/^\.It Cm //p' | sort)
-is "$(cat "$top"/src/decide/doctor_*.c | tr -d '\n' | tr ';' '\n' | sed -n 's/.*\(doctor_add\|report_missing\|report_denied\)(\(.*\)/\2/p' |
-	tr '"' '\n' | grep -xE '[a-z]+-[a-z-]+|wsl|selinux' | sort -u)" "$ids"
+is "$(cat "$top"/src/decide/doctor_*.c | tr -d '\n' | tr ';' '\n' | grep -E '(doctor_add|report_missing|report_denied)\(' |
+	tr '"' '\n' | grep -vx -e vfio-pci -e pci-stub | grep -xE '[a-z]+-[a-z-]+|wsl|selinux' | sort -u)" "$ids"
 for shell in bash zsh fish; do
 	script=$("$TOOLS/complete" $shell)
 	for word in $(echo "$options" | sed 's/^--*//') memory_free status=ready gfx90a podman; do has "$script" "$word"; done
