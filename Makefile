@@ -72,7 +72,7 @@ demo: $(PROGRAM)
 	@echo 'A made-up desktop: gpuinfo --root test/machines/demo.capture'; echo
 	@$(dir $(PROGRAM))$(notdir $(PROGRAM)) --root test/machines/demo.capture
 
-# ---- Testing: see man/gpuinfo-testing.7 ----
+# ---- Testing: see man/gpuinfo-development.7 ----
 
 TOOLS = $(BUILD)/unpack $(BUILD)/properties $(BUILD)/faulty
 TEST_ENV = GPUINFO="$(abspath $(PROGRAM))" TOOLS="$(abspath $(BUILD))"

@@ -128,6 +128,11 @@ static void examine_shadows(struct doctor *d)
 	}
 }
 
+static bool is_for_nvidia(const struct doctor *d)
+{
+	return strstr(d->machine->host.torch_version, "+cu") && machine_has_other(d->machine, VENDOR_NVIDIA);
+}
+
 static void examine_python(struct doctor *d)
 {
 	const struct host *host = &d->machine->host;
@@ -135,7 +140,7 @@ static void examine_python(struct doctor *d)
 
 	if (host->torch_dir)
 		doctor_add(
-			d, "torch-not-rocm", SEVERITY_ERROR, NULL,
+			d, "torch-not-rocm", is_for_nvidia(d) ? SEVERITY_NOTE : SEVERITY_ERROR, NULL,
 			text_format("The torch in %s is %s, which is not a ROCm build, so it cannot use an AMD GPU. A "
 				    "plain pip install gives "
 				    "such a build. Remove it, then run the ROCm command from PyTorch's install page.",
@@ -173,8 +178,8 @@ static void examine_reach(struct doctor *d)
 void doctor_libraries(struct doctor *d)
 {
 	if (d->machine->rocm.status != ROCM_COMPLETE) {
-		if (!d->machine->host.torch_dir ||
-		    d->machine->rocm.status != ROCM_ABSENT) /* the right torch brings its own */
+		/* The right torch would bring its own ROCm. */
+		if (!d->machine->host.torch_dir || is_for_nvidia(d) || d->machine->rocm.status != ROCM_ABSENT)
 			examine_incomplete(d);
 	} else if (d->machine->rocm.dir) {
 		examine_skipped(d);

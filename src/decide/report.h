@@ -84,7 +84,7 @@ struct field {
 	size_t at;
 	uint32_t needs;
 	uint8_t decimals;   /* a number is stored times ten to this power */
-	const char *header; /* in a table, if not the key in capitals */
+	const char *header; /* a shorter name, for the default table */
 	const char *unit;
 	const char *values; /* all that it can have, separated by spaces */
 	const char *help;

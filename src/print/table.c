@@ -6,9 +6,11 @@
 
 const char *const default_columns = "index,name,gfx,memory_total,memory_free,status";
 
-static const char *header_of(const struct field *field)
+enum headers { NO_HEADERS, KEY_HEADERS, SHORT_HEADERS };
+
+static const char *header_of(const struct field *field, enum headers headers)
 {
-	char *header = text_format("%s", field->header ? field->header : field->key);
+	char *header = text_format("%s", headers == SHORT_HEADERS && field->header ? field->header : field->key);
 
 	for (char *c = header; *c; c++)
 		if (*c >= 'a' && *c <= 'z')
@@ -23,15 +25,15 @@ static const char *cell_of(const struct output *out, const struct field *field, 
 	return field_human(field, row);
 }
 
-static struct grid start_grid(const struct field *const *columns, size_t count, bool header)
+static struct grid start_grid(const struct field *const *columns, size_t count, enum headers headers)
 {
 	bool *right = mem_alloc(count, sizeof *right);
 	struct grid grid = { .columns = count, .right = right };
 
 	for (size_t c = 0; c < count; c++) {
 		right[c] = field_is_numeric(columns[c]) && !text_same(columns[c]->key, "index");
-		if (header)
-			list_add(&grid.cells, header_of(columns[c]));
+		if (headers != NO_HEADERS)
+			list_add(&grid.cells, header_of(columns[c], headers));
 	}
 	return grid;
 }
@@ -39,7 +41,7 @@ static struct grid start_grid(const struct field *const *columns, size_t count, 
 void print_columns(struct output *out, const struct report *report, const struct field *const *columns, size_t count,
 		   bool header)
 {
-	struct grid grid = start_grid(columns, count, header);
+	struct grid grid = start_grid(columns, count, header ? KEY_HEADERS : NO_HEADERS);
 
 	for (size_t i = 0; i < report->gpu_count; i++)
 		for (size_t c = 0; c < count; c++)
@@ -95,7 +97,7 @@ static struct grid overview_grid(const struct output *out, const struct report *
 				*APPEND(columns, count) = field_find(&gpu_schema, live[i]);
 		*APPEND(columns, count) = field_find(&gpu_schema, keys.items[k]);
 	}
-	struct grid grid = start_grid(columns, count, true);
+	struct grid grid = start_grid(columns, count, SHORT_HEADERS);
 
 	for (size_t i = 0, run = 0; i < report->gpu_count; i += run) {
 		run = run_length(report, i);

@@ -188,6 +188,9 @@ t 'set-up: pip installed the CUDA build of torch'
 machine 'gpu 8060s; rocm 7.2.0; torch 2.6.0+cu124; echo VIRTUAL_ENV=/home/user/venv'
 finds error:torch-not-rocm
 has "$message" 2.6.0+cu124
+machine 'gpu 8060s; other 10de 2704 nvidia; rocm 7.2.0; torch 2.6.0+cu124; echo VIRTUAL_ENV=/home/user/venv'
+finds ''
+notes torch-not-rocm
 
 t 'no ROCm, or a part of one'
 machine 'gpu rx6700xt; text /etc/os-release ID=nobara "ID_LIKE=\"rhel fedora\""'

@@ -31,7 +31,7 @@ done
 
 t 'columns and CSV'
 machine 'gpus raphael rx6700xt; rocm 6.4.0'
-gives 'GPU GFX CLOCK 0 gfx1036 2200 MHz 1 gfx1031 2855 MHz' -o index,gfx -oclock_mhz
+gives 'INDEX GFX CLOCK_MHZ 0 gfx1036 2200 MHz 1 gfx1031 2855 MHz' -o index,gfx -oclock_mhz
 gives 'index,uuid,memory_total 0,,50150858752 1,,12868124672' --csv -o index,uuid,memory_total
 gives '1,AMD Radeon RX 6700 XT,gfx1031,12868124672,11794382848,needs-env' --csv -n --gpu=1
 

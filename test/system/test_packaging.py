@@ -4,7 +4,7 @@ import os
 import shutil
 import unittest
 
-from support import TOP, run, scratch
+from support import TOP, new_root, run, scratch
 
 DEMO = TOP / "test/machines/demo.capture"
 
@@ -54,6 +54,15 @@ class Packaging(unittest.TestCase):
         self.assertLess((empty / "gpuinfo-static").stat().st_size, 300_000)
         self.does_its_job("chroot", empty, "/gpuinfo-static")
         self.assertIn("No AMD GPU found", run("chroot", empty, "/gpuinfo-static").stdout)
+
+    @unittest.skipUnless(os.getuid() == 0, "only root can change the root directory")
+    def test_the_live_system_is_read_like_a_directory(self):
+        make(clone(), "static")
+        where = new_root("rx7900xtx-raphael", "amd-6.4.0", "debian-sid-lazy")
+        program = shutil.copy(clone() / "gpuinfo-static", where)
+        for mode in "--json", "--env", "--libs", "--doctor", "--topology", "--capture":
+            live = run("chroot", where, "/gpuinfo-static", mode, env={}).stdout
+            self.assertEqual(live, run(program, "--root", where, mode, env={}).stdout.replace("exe /gpuinfo-static\n", ""))
 
     def test_completions(self):
         share = installed() / "share"
