@@ -188,7 +188,7 @@ struct install {
 	bool is_private;               /* its programs find it by themselves */
 	bool needs_path;               /* the loader finds it only through LD_LIBRARY_PATH */
 	const char *files[LIB_COUNT];  /* its own libraries */
-	const char *loaded[LIB_COUNT]; /* what the loader takes instead, if anything */
+	const char *loaded[LIB_COUNT]; /* another install's file, where the loader takes one */
 	struct releases hsa, hip;
 	const char *kernel_dir;
 	struct targets targets, lt_targets;

@@ -107,22 +107,19 @@ static void examine_shadows(struct doctor *d)
 	const struct install *rocm = &d->machine->rocm;
 
 	for (enum library library = LIB_COUNT; library--;) {
-		const char *hip = rocm->files[LIB_HIP], *file = rocm->files[library], *taken = rocm->loaded[library];
-		const bool borrowed = library > LIB_HIP && text_same(path_dir(hip), rocm->dir) &&
-				      !text_same(path_dir(file), rocm->dir) && !text_after(file, "/nix/store/") &&
-				      !text_after(file, "/usr/lib") && !text_after(file, "/lib");
+		const char *taken = rocm->loaded[library];
 
-		if (!taken && !borrowed)
+		if (!taken)
 			continue;
-		const struct change change = { VAR_LIBRARY_PATH,
-					       library_path_without(d, path_dir(taken ? taken : file)), NULL };
-		const bool cures = taken && !text_same(change.value, env_get(&d->machine->env, VAR_LIBRARY_PATH));
+		const struct change change = { VAR_LIBRARY_PATH, library_path_without(d, path_dir(taken)), NULL };
+		const bool has_own = !text_same(taken, rocm->files[library]);
+		const bool cures = has_own && !text_same(change.value, env_get(&d->machine->env, VAR_LIBRARY_PATH));
 
 		doctor_add(d, "rocm-mixed", SEVERITY_WARNING, NULL,
 			   text_format("The ROCm in use is in %s, but the loader takes %s from elsewhere. Libraries of "
 				       "two releases fail "
 				       "together, often with an undefined symbol.",
-				       rocm->dir, taken ? taken : file),
+				       rocm->dir, taken),
 			   cures ? change_command(&change) : SHOW_INSTALLS);
 		return;
 	}

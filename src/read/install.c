@@ -129,6 +129,19 @@ static const struct loaded *find_asker(const struct judge *j, enum library libra
 	return NULL;
 }
 
+/* Takes a library from elsewhere. Unless the asker names that place, or it is the system's, it is another install's. */
+static struct lookup borrow(struct judge *j, enum library library, const char *name, const struct loaded *asker)
+{
+	const struct lookup found = loader_find(j->reader, name, &asker->paths);
+	const char *dir = found.file ? path_dir(found.file->path) : NULL;
+	const struct list system = loader_default_dirs(j->reader);
+
+	if (dir && !list_has(&asker->paths.rpath, dir) && !list_has(&asker->paths.runpath, dir) &&
+	    !list_has(&asker->paths.extra, dir) && !list_has(&system, dir))
+		j->install->loaded[library] = found.file->path;
+	return found;
+}
+
 /* HIP opens some libraries at run time, beside itself or through the loader, so no header names them. */
 static struct lookup find_unnamed(struct judge *j, enum library library)
 {
@@ -143,7 +156,7 @@ static struct lookup find_unnamed(struct judge *j, enum library library)
 	version_read(j->reader, j->install);
 	const int major = library == LIB_HSA ? 1 : j->install->hip.oldest >= 604 ? 3 : 2;
 
-	return loader_find(j->reader, text_format("%s.%d", stems[library], major), &hip->paths);
+	return borrow(j, library, text_format("%s.%d", stems[library], major), hip);
 }
 
 static bool has_any_file(const struct judge *j, enum library library)
@@ -155,21 +168,33 @@ static bool has_any_file(const struct judge *j, enum library library)
 }
 
 /* A library that the directory lacks may come from elsewhere, as with Nix, split wheels and Fedora's modules. */
+static struct lookup find_core(struct judge *j, enum library library, const char *name, const struct loaded *asker)
+{
+	if (list_has(&j->names, name)) {
+		const struct lookup own = loader_open(j->reader, path_join(j->install->dir, name));
+		const struct lookup taken = asker && own.file ? find_needed(j, name, asker) : own;
+
+		if (taken.file && !is_own(j, taken.file, name))
+			j->install->loaded[library] = taken.file->path;
+		return own;
+	}
+	if (!asker)
+		return find_unnamed(j, library);
+	if (j->install->is_private) { /* a wheel loads its bare libx.so first, which then answers to its soname */
+		const struct lookup bare = loader_open(j->reader, path_join(j->install->dir, stems[library]));
+
+		if (bare.file && text_same(bare.file->elf.soname, name))
+			return bare;
+	}
+	return borrow(j, library, name, asker);
+}
+
 static void load_core(struct judge *j, enum library library)
 {
 	const char *name = pick_name(&j->names, library);
 	const struct loaded *asker = find_asker(j, library, &name);
-	struct lookup found;
+	const struct lookup found = find_core(j, library, name, asker);
 
-	if (list_has(&j->names, name)) {
-		found = loader_open(j->reader, path_join(j->install->dir, name));
-		const struct lookup taken = asker && found.file ? find_needed(j, name, asker) : found;
-
-		if (taken.file && !is_own(j, taken.file, name))
-			j->install->loaded[library] = taken.file->path;
-	} else {
-		found = asker ? loader_find(j->reader, name, &asker->paths) : find_unnamed(j, library);
-	}
 	if (found.file) {
 		j->core[library] =
 			(struct loaded){ found.file, loader_paths_of(found.file, asker ? &asker->paths : &j->base) };

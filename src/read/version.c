@@ -153,16 +153,6 @@ static void read_file_names(struct reader *r, struct install *install)
 	install->hsa = hsa_releases(&hsa, install->hip);
 }
 
-/* Whether a library is another release's: the loader prefers another copy, or HSA is not beside HIP. */
-static bool is_mixed(const struct install *install)
-{
-	const char *hip = install->files[LIB_HIP], *hsa = install->files[LIB_HSA];
-
-	return install->loaded[LIB_HIP] || install->loaded[LIB_HSA] ||
-	       (hip && hsa && text_same(path_dir(hip), install->dir) && !text_same(path_dir(hsa), install->dir) &&
-		!text_after(hsa, "/nix/store/"));
-}
-
 void version_read(struct reader *r, struct install *install)
 {
 	const char *dir = install->files[LIB_HIP] ? path_dir(install->files[LIB_HIP]) : install->dir;
@@ -179,6 +169,6 @@ void version_read(struct reader *r, struct install *install)
 
 		install->hsa = install->hip = exactly(&version);
 	}
-	if (is_mixed(install))
+	if (install->loaded[LIB_HIP] || install->loaded[LIB_HSA]) /* the loader mixes releases */
 		install->hsa = install->hip = (struct releases){ 0, 0 };
 }

@@ -165,6 +165,12 @@ directory 'gpu mi210; rocm 6.4.0; torch 2.6.0+rocm6.2.4; echo link /opt/rocm-6.4
 with VIRTUAL_ENV=/home/user/venv LD_LIBRARY_PATH=/opt/rocm/lib
 finds warning:rocm-mixed
 cured
+t 'a library that an install lacks comes from another'
+directory 'gpu mi210; rocm 7.0.1; rocm 7.1.1'
+rm "$root"/opt/rocm-7.1.1/lib/libamdhip64*
+with ROCM_PATH=/opt/rocm-7.1.1 LD_LIBRARY_PATH=/opt/rocm-7.1.1/lib
+finds warning:rocm-mixed
+has "$message" /opt/rocm-7.0.1/lib/libamdhip64.so.7
 t 'a broken install ahead of the one in use'
 machine 'gpu mi210; rocm 6.4.0; tarball /mine; echo error /mine/lib/libamd_comgr.so.3 empty; echo ROCM_PATH=/mine'
 finds warning:rocm-broken

@@ -94,6 +94,11 @@ with
 in_use complete $SITE/_rocm_sdk_libraries_gfx1151/lib 7.10.0 --rocm $SITE/_rocm_sdk_core
 in_use complete $SITE/_rocm_sdk_libraries_gfx1151/lib 7.10.0 --rocm /home/user/venv
 
+t "a wheel's bare file answers to its soname"
+machine 'gpu mi210; torch 2.7.0+rocm6.3; echo elf $SITE/torch/lib/libamdhip64.so 62 64 soname=libamdhip64.so.6
+	echo elf $SITE/torch/lib/librocblas.so 62 64 needs=libamdhip64.so.6; echo VIRTUAL_ENV=/home/user/venv'
+in_use complete $SITE/torch/lib 6.3
+
 t "Ollama's directory goes on the path only if --rocm names it"
 directory 'gpu mi210; libraries /usr/lib/ollama/rocm_v7_2 "7 3 5 3" .2.70200; kernels /usr/lib/ollama/rocm_v7_2/rocblas/library 90a'
 in_use complete /usr/lib/ollama/rocm_v7_2 7.2.0
