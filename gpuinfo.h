@@ -179,6 +179,12 @@ struct releases {
 	uint32_t oldest, newest;
 };
 
+/* A target that an install was meant to serve, and why it does not. */
+struct kernel_fault {
+	gfx_id gfx;
+	const char *problem;
+};
+
 struct install {
 	const char *dir, *origin, *version;
 	enum rocm_status status;
@@ -190,7 +196,9 @@ struct install {
 	const char *files[LIB_COUNT];  /* its own libraries */
 	const char *loaded[LIB_COUNT]; /* another install's file, where the loader takes one */
 	struct releases hsa, hip;
-	const char *kernel_dir;
+	struct kernel_fault *kernel_faults;
+	size_t kernel_fault_count;
+	struct targets shadowed; /* its own targets that the rocBLAS in `loaded` lacks */
 	struct targets targets, lt_targets;
 	bool lt_known;
 	uint32_t glibcxx; /* the highest GLIBCXX_3.4.n that it needs */

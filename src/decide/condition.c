@@ -135,6 +135,20 @@ static bool is_version(const char *text)
 	return text && !*text;
 }
 
+/* A value that no GPU can have would make != hold for nothing. */
+static const char *check_shape(const struct field *field, const char *value)
+{
+	const struct list shapes = text_words(field->shapes, " ");
+
+	for (size_t i = 0; i < shapes.count; i++)
+		if (matches(shapes.items[i], value))
+			return NULL;
+	if (!shapes.count)
+		return NULL;
+	return text_format("%s is never '%s'; write it like %s, with | between alternatives", field->key, value,
+			   shapes.items[shapes.count - 1]);
+}
+
 static const char *check_value(const struct condition *condition, const char *value)
 {
 	const struct field *field = condition->field;
@@ -156,7 +170,7 @@ static const char *check_value(const struct condition *condition, const char *va
 		return text_format("%s is never '%s'; did you mean '%s'?", field->key, value,
 				   text_nearest(value, &list));
 	}
-	return NULL;
+	return check_shape(field, value);
 }
 
 const char *condition_parse(const char *text, struct condition *condition)

@@ -24,6 +24,8 @@ struct machine container_host(const struct machine *machine)
 		env_set(&host.env, VAR_RECORD, record_text(&(struct record){ .nodes = record.nodes }));
 	if (!host.rocm.dir) /* an image's release is unknown; take it to have per-node overrides */
 		host.rocm.hsa = host.rocm.hip = (struct releases){ 603, UINT32_MAX };
+	host.rocm.hsa.newest =
+		host.rocm.hsa.newest >= 700 ? UINT32_MAX : host.rocm.hsa.newest; /* a gfx8 card stays outside */
 	return host;
 }
 

@@ -130,7 +130,7 @@ struct verdict {
 	struct view now;
 	struct view users; /* what the user's own masks leave */
 	struct fate *fates;
-	bool selecting; /* a selector chose, now or in an earlier eval */
+	const enum choice *choices; /* if a selector chose, now or in an earlier eval */
 	size_t usable_count, withheld_count;
 	struct change *changes; /* from today's environment to `after` */
 	size_t change_count;
@@ -147,6 +147,7 @@ bool fate_is_candidate(const struct fate *fate);
 const char *setting_text(const char *name, const char *value); /* NAME=value, for messages */
 
 bool plan_serves(const struct verdict *v, gfx_id target);
+bool plan_is_shadowed(const struct verdict *v, gfx_id real); /* only another install's rocBLAS keeps it from working */
 bool plan_accepts(const struct verdict *v, size_t gpu, gfx_id target);
 /* Gives each GPU its target and settles which are left out. Returns the base without its bad overrides. */
 struct env plan_targets(struct verdict *v);

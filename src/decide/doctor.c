@@ -60,7 +60,7 @@ const char *doctor_exports(const struct doctor *d, const struct env *env, const 
 
 	machine.env = *env;
 	machine.rocm = *rocm;
-	const struct verdict verdict = verdict_of(&machine, NULL, false);
+	const struct verdict verdict = verdict_of(&machine, d->verdict->choices, false);
 	const struct change *changes = env_changes(&d->machine->env, &verdict.after, &count);
 
 	return commands(changes, count);

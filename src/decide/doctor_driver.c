@@ -176,7 +176,7 @@ static void examine_files(struct doctor *d)
 	for (size_t i = 0; i < m->fault_count; i++) {
 		const struct fault *fault = &m->faults[i];
 		const bool runtime_reads =
-			strstr(fault->path, "/topology/nodes/") && text_same(path_base(fault->path), "properties");
+			strstr(fault->path, "/topology/nodes/") && text_in(path_base(fault->path), "properties gpu_id");
 
 		doctor_add(d, "bad-data", fault->may_pass || runtime_reads ? SEVERITY_ERROR : SEVERITY_WARNING, NULL,
 			   text_format("%s: %s. What it holds is unknown%s.", fault->path, fault->problem,

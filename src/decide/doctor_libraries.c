@@ -91,38 +91,65 @@ static void examine_skipped(struct doctor *d)
 				   repair(d, &m->installs[i]));
 }
 
-static const char *library_path_without(const struct doctor *d, const char *dir)
+/* Takes the other install off LD_LIBRARY_PATH, and puts ours first unless its programs find it by themselves. */
+static const char *unshadow(const struct doctor *d, const char *other_dir)
 {
-	const struct list entries = text_words(env_get(&d->machine->env, VAR_LIBRARY_PATH), ":");
-	struct buf kept = { 0 };
+	const struct list entries = text_words(env_get(&d->verdict->base, VAR_LIBRARY_PATH), ":");
+	struct install rocm = d->machine->rocm;
+	struct env env = env_copy(&d->verdict->base);
+	struct list kept = { 0 };
 
+	if (!rocm.is_private)
+		list_add(&kept, rocm.dir);
 	for (size_t i = 0; i < entries.count; i++)
-		if (!text_same(path_dir(path_join(entries.items[i], "")), dir))
-			buf_item(&kept, ":", entries.items[i]);
-	return kept.data;
+		if (!text_same(path_dir(path_join(entries.items[i], "")), other_dir))
+			list_add_once(&kept, entries.items[i]);
+	env_set(&env, VAR_LIBRARY_PATH, kept.count ? list_join(&kept, ":") : NULL);
+	rocm.shadowed = (struct targets){ 0 };
+	const char *fix = doctor_exports(d, &env, &rocm);
+
+	return fix ? fix : SHOW_INSTALLS;
 }
 
 static void examine_shadows(struct doctor *d)
 {
 	const struct install *rocm = &d->machine->rocm;
+	enum severity severity = SEVERITY_WARNING;
 
+	for (size_t i = 0; i < d->report->gpu_count; i++)
+		if (!d->report->gpus[i].fate->target && plan_is_shadowed(d->verdict, d->report->gpus[i].gpu->gfx))
+			severity = SEVERITY_ERROR;
 	for (enum library library = LIB_COUNT; library--;) {
 		const char *taken = rocm->loaded[library];
 
 		if (!taken)
 			continue;
-		const struct change change = { VAR_LIBRARY_PATH, library_path_without(d, path_dir(taken)), NULL };
-		const bool has_own = !text_same(taken, rocm->files[library]);
-		const bool cures = has_own && !text_same(change.value, env_get(&d->machine->env, VAR_LIBRARY_PATH));
-
-		doctor_add(d, "rocm-mixed", SEVERITY_WARNING, NULL,
-			   text_format("The ROCm in use is in %s, but the loader takes %s from elsewhere. Libraries of "
-				       "two releases fail "
-				       "together, often with an undefined symbol.",
-				       rocm->dir, taken),
-			   cures ? change_command(&change) : SHOW_INSTALLS);
+		doctor_add(
+			d, "rocm-mixed", severity, NULL,
+			text_format(
+				"The ROCm in use is in %s, but the loader takes %s from elsewhere. %s", rocm->dir,
+				taken,
+				severity == SEVERITY_ERROR
+					? "That install has no kernels for a GPU here."
+					: "Libraries of two releases fail together, often with an undefined symbol."),
+			text_same(taken, rocm->files[library]) ? SHOW_INSTALLS : unshadow(d, path_dir(taken)));
 		return;
 	}
+}
+
+/* Installs are judged without our own entry in LD_LIBRARY_PATH, but until the next eval the loader follows it. */
+static void examine_old_path(struct doctor *d)
+{
+	const struct list entries = text_words(env_get(&d->machine->env, VAR_LIBRARY_PATH), ":");
+
+	for (size_t i = 0; i < entries.count; i++)
+		if (!env_has_path(&d->verdict->after, entries.items[i]))
+			doctor_add(d, "rocm-mixed", SEVERITY_WARNING, NULL,
+				   text_format("An earlier eval put %s on LD_LIBRARY_PATH, so programs may load that "
+					       "ROCm and not the one in "
+					       "%s, which is judged here. If --rocm chose it, give that option again.",
+					       entries.items[i], d->machine->rocm.dir),
+				   doctor_plan(d));
 }
 
 static bool is_for_nvidia(const struct doctor *d)
@@ -182,6 +209,7 @@ void doctor_libraries(struct doctor *d)
 		examine_skipped(d);
 		examine_reach(d);
 		examine_shadows(d);
+		examine_old_path(d);
 	}
 	examine_python(d);
 }
@@ -240,6 +268,26 @@ static void examine_unserved(struct doctor *d, const struct gpu_row *row)
 		   hide && text_same(fix, SHOW_INSTALLS) ? hide : fix);
 }
 
+/* Returns whether the kernels that would serve this GPU are there, but damaged. */
+static bool examine_damage(struct doctor *d, const struct gpu_row *row)
+{
+	const struct install *rocm = &d->machine->rocm;
+	const struct arch *arch = arch_find(row->gpu->gfx);
+
+	for (size_t i = 0; i < rocm->kernel_fault_count && rocm->status == ROCM_COMPLETE; i++) {
+		const struct kernel_fault *fault = &rocm->kernel_faults[i];
+
+		if (fault->gfx != row->gpu->gfx && (row->fate->target || !arch || fault->gfx != arch->stand_in))
+			continue;
+		doctor_add(d, "rocm-broken", row->fate->target ? SEVERITY_WARNING : SEVERITY_ERROR, row,
+			   text_format("the kernels for %s cannot be used: %s. Reinstall rocBLAS.",
+				       gfx_name(fault->gfx), fault->problem),
+			   SHOW_INSTALLS);
+		return true;
+	}
+	return false;
+}
+
 void doctor_kernels(struct doctor *d)
 {
 	const struct view *now = &d->verdict->now;
@@ -261,6 +309,9 @@ void doctor_kernels(struct doctor *d)
 	for (size_t i = 0; i < d->report->gpu_count; i++) {
 		const struct gpu_row *row = &d->report->gpus[i];
 
+		if (row->fate->status <= STATUS_HIDDEN || examine_damage(d, row) ||
+		    plan_is_shadowed(d->verdict, row->gpu->gfx))
+			continue;
 		if (row->fate->status == STATUS_TOO_OLD && d->machine->rocm.status != ROCM_COMPLETE)
 			doctor_add(d, "too-old", SEVERITY_NOTE, row, text_format("%s.", row->reason), NULL);
 		else if (row->fate->status == STATUS_TOO_OLD || row->fate->status == STATUS_UNSUPPORTED)

@@ -124,6 +124,15 @@ static void examine_mask(struct doctor *d, const struct mask *mask)
 			   fix);
 }
 
+/* The user set CUDA's mask after an eval had set HIP's, which outranks it. */
+static bool is_outranked(const struct doctor *d)
+{
+	const struct verdict *v = d->verdict;
+
+	return text_same(v->users.hip.name, VAR_CUDA) && text_same(v->now.hip.name, VAR_HIP) &&
+	       !text_same(v->now.hip.value, env_get(&v->after, VAR_HIP));
+}
+
 static void examine_masks(struct doctor *d)
 {
 	const struct view *view = &d->verdict->users;
@@ -134,7 +143,13 @@ static void examine_masks(struct doctor *d)
 	if (view->failure != STARTS && view->failure != FAILS_MASK)
 		return;
 	examine_mask(d, &view->rocr);
-	if (text_same(view->hip.name, VAR_CUDA) && has_nvidia && view->hip.offered && !view->hip.count)
+	if (is_outranked(d))
+		doctor_add(d, "mask-conflict", SEVERITY_WARNING, NULL,
+			   text_format("%s has no effect on HIP, because %s, from an earlier eval, outranks it. The "
+				       "next eval will follow it.",
+				       setting_text(VAR_CUDA, view->hip.value), setting_text(VAR_HIP, hip)),
+			   doctor_plan(d));
+	else if (text_same(view->hip.name, VAR_CUDA) && has_nvidia && view->hip.offered && !view->hip.count)
 		doctor_add(
 			d, "mask-conflict", SEVERITY_ERROR, NULL,
 			text_format("%s is probably meant for the NVIDIA GPU, but HIP obeys it too, and lists nothing. "
@@ -203,6 +218,8 @@ static void examine_left_out(struct doctor *d, const struct gpu_row *row)
 
 void doctor_needs(struct doctor *d)
 {
+	if (is_outranked(d))
+		return;
 	for (size_t i = 0; i < d->report->gpu_count; i++)
 		if (d->report->gpus[i].fate->status == STATUS_NEEDS_ENV)
 			examine_needy(d, &d->report->gpus[i]);

@@ -33,7 +33,7 @@ static struct lineup line_up(const struct verdict *v, const struct view *view, c
 			     bool newest)
 {
 	const size_t count = v->machine->gpu_count;
-	const bool keeps_others = (v->users.rocr.name || v->users.hip.name) && !v->selecting;
+	const bool keeps_others = (v->users.rocr.name || v->users.hip.name) && !v->choices;
 	size_t *by_place = mem_alloc(count, sizeof *by_place);
 	struct lineup lineup = { by_place, 0 };
 

@@ -6,6 +6,8 @@
 
 #define STATUSES "no-access blocked hidden too-old no-memory no-rocm no-blas unsupported left-out needs-env ready"
 #define ROCM_STATUSES "complete no-blas broken absent"
+#define TARGET_SHAPES "gfx[0-9][0-9a-f][0-9a-f] gfx[0-9][0-9][0-9a-f][0-9a-f] gfx90a"
+#define ID_SHAPES "[0-9a-f][0-9a-f][0-9a-f][0-9a-f] 744c"
 #define FIELD(row, name, kind) .key = #name, .at = offsetof(struct row, name), .type = (kind)
 
 #define M(name, kind) FIELD(machine_row, name, kind)
@@ -23,7 +25,8 @@ static const struct field machine_fields[] = {
 	  .help = "findings that are errors (--doctor, --check, --get)" },
 	{ M(usable_memory_total, F_BYTES), .needs = NEED_PLAN, .help = "memory of the usable GPUs" },
 	{ M(usable_memory_free, F_BYTES), .needs = NEED_PLAN | NEED_MEMORY, .help = "what is free of that" },
-	{ M(gfx_targets, F_LIST), .needs = NEED_PLAN, .help = "their targets once the exports apply" },
+	{ M(gfx_targets, F_LIST), .shapes = TARGET_SHAPES, .needs = NEED_PLAN,
+	  .help = "their targets once the exports apply" },
 	{ M(driver, F_TEXT), .needs = NEED_DRIVER, .values = "loaded absent", .help = "the amdgpu driver" },
 	{ M(driver_version, F_VERSION), .needs = NEED_DRIVER,
 	  .help = "the DKMS version; unknown for an in-tree driver" },
@@ -31,7 +34,8 @@ static const struct field machine_fields[] = {
 	{ M(rocm_status, F_TEXT), .needs = NEED_ROCM, .values = ROCM_STATUSES, .help = "the ROCm in use" },
 	{ M(rocm_dir, F_TEXT), .needs = NEED_ROCM, .help = "its library directory" },
 	{ M(rocm_version, F_VERSION), .needs = NEED_ROCM, .help = "its release, where that is recorded" },
-	{ M(rocm_targets, F_LIST), .needs = NEED_TARGETS, .help = "the targets that its rocBLAS can serve" },
+	{ M(rocm_targets, F_LIST), .shapes = TARGET_SHAPES, .needs = NEED_TARGETS,
+	  .help = "the targets that its rocBLAS can serve" },
 	{ 0 },
 };
 
@@ -41,12 +45,13 @@ static const struct field gpu_fields[] = {
 	{ G(node, F_NUMBER), .help = "the node number in sysfs" },
 	{ G(hip_index, F_NUMBER), .needs = NEED_PLAN, .help = "the number that HIP gives it now" },
 	{ G(name, F_TEXT), .needs = NEED_NAMES, .help = "the product" },
-	{ G(gfx, F_TEXT), .help = "its real target" },
-	{ G(gfx_effective, F_TEXT), .needs = NEED_PLAN, .help = "its target under today's override" },
+	{ G(gfx, F_TEXT), .shapes = TARGET_SHAPES, .help = "its real target" },
+	{ G(gfx_effective, F_TEXT), .shapes = TARGET_SHAPES, .needs = NEED_PLAN,
+	  .help = "its target under today's override" },
 	{ G(family, F_TEXT), .help = "the architecture, such as RDNA3" },
 	{ G(type, F_TEXT), .needs = NEED_CARDS, .values = "discrete integrated", .help = "the kind of GPU" },
 	{ G(pci, F_TEXT), .needs = NEED_CARDS, .help = "the card's PCI address" },
-	{ G(device_id, F_TEXT), .help = "the PCI device id, in hex" },
+	{ G(device_id, F_TEXT), .shapes = ID_SHAPES, .help = "the PCI device id, in hex" },
 	{ G(uuid, F_TEXT), .help = "GPU- and 16 hex digits" },
 	{ G(render, F_TEXT), .help = "its render node" },
 	{ G(partition, F_NUMBER), .needs = NEED_CARDS, .help = "its number within a partitioned card" },

@@ -9,7 +9,15 @@ bool plan_serves(const struct verdict *v, gfx_id target)
 		if (!targets_have(&v->rules.each[i].hsa_knows, target) ||
 		    !targets_have(&v->rules.each[i].hip_knows, target))
 			return false;
-	return targets_have(&v->machine->rocm.targets, target);
+	return targets_have(&v->machine->rocm.targets, target) && !targets_have(&v->machine->rocm.shadowed, target);
+}
+
+bool plan_is_shadowed(const struct verdict *v, gfx_id real)
+{
+	const struct arch *arch = arch_find(real);
+	const struct targets *shadowed = &v->machine->rocm.shadowed;
+
+	return targets_have(shadowed, real) || (arch && targets_have(shadowed, arch->stand_in));
 }
 
 bool plan_accepts(const struct verdict *v, size_t gpu, gfx_id target)

@@ -70,15 +70,17 @@ static const char *why_blocked(const struct verdict *v, const struct gpu *gpu)
 
 static const char *why_hidden(const struct verdict *v, size_t i)
 {
+	const char *hides = v->now.gpus[i].hip_index == NOWHERE ? "hides it" : "will hide it at the next eval";
+
 	if (v->fates[i].place != NOWHERE)
-		return text_format("an earlier selector left it out of %s", VAR_HIP);
+		return text_format("the choice of an earlier selector %s", hides);
 	const struct mask *mask = v->users.gpus[i].rocr_place == NOWHERE ? &v->users.rocr : &v->users.hip;
 	const char *fault = mask_hides_on_purpose(mask) ? NULL : reason_for_mask(mask);
 	const bool stacked = mask == &v->users.hip && v->users.rocr.name;
 
 	if (!mask->name)
 		return "the runtime does not offer it";
-	return text_format("%s hides it%s%s%s", setting_text(mask->name, mask->value),
+	return text_format("%s %s%s%s%s", setting_text(mask->name, mask->value), hides,
 			   stacked ? text_format(" after %s", setting_text(VAR_ROCR, v->users.rocr.value)) : "",
 			   fault ? ": " : "", fault ? fault : "");
 }
@@ -87,6 +89,9 @@ static const char *why_unsupported(const struct verdict *v, const struct gpu *gp
 {
 	if (!gpu->gfx)
 		return "the driver reports no target for it";
+	if (plan_is_shadowed(v, gpu->gfx))
+		return text_format("the loader takes %s, which has no kernels for %s",
+				   v->machine->rocm.loaded[LIB_ROCBLAS], gfx_name(gpu->gfx));
 	if (targets_have(&v->machine->rocm.targets, gpu->gfx))
 		return text_format("this release of the runtime does not know %s", gfx_name(gpu->gfx));
 	return text_format("this ROCm has no kernels for %s, nor for a target that is sound for it",

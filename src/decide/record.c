@@ -89,11 +89,12 @@ bool record_is_intact(const struct record *record, const struct env *env, const 
 	return false;
 }
 
-/* Whoever changes our mask has made another choice. */
+/* Whoever changes HIP's mask has made another choice. */
 bool record_keeps_choice(const struct record *record, const struct env *env)
 {
 	for (size_t i = 0; i < record->count; i++)
-		if (text_same(record->changes[i].name, VAR_HIP) && !record_is_intact(record, env, VAR_HIP))
+		if (text_in(record->changes[i].name, VAR_HIP " " VAR_CUDA) &&
+		    !record_is_intact(record, env, record->changes[i].name))
 			return false;
 	return record->nodes.count > 0;
 }

@@ -87,6 +87,7 @@ struct field {
 	const char *header; /* a shorter name, for the default table */
 	const char *unit;
 	const char *values; /* all that it can have, separated by spaces */
+	const char *shapes; /* or globs that all of them match, and last an example */
 	const char *help;
 };
 

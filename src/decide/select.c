@@ -181,24 +181,31 @@ static const char *narrow(struct selection *s, const struct request *request)
 		judge_again(s);
 	for (size_t i = 0; i < request->where_count && !unmet; i++)
 		unmet = apply_where(s, &request->wheres[i]);
-	if (request->where_count && !unmet)
+	if (!request->pick || unmet)
+		return unmet;
+	if (request->where_count)
 		judge_again(s);
-	if (request->pick && !unmet && !(unmet = apply_pick(s, request->pick)))
-		judge_again(s);
-	return unmet;
+	return apply_pick(s, request->pick);
 }
 
 struct report select_gpus(const struct machine *machine, const struct request *request, bool with_rows)
 {
 	const bool selects = request->gpus.count || request->where_count || request->pick;
-	const struct verdict verdict = verdict_of(machine, NULL, !selects);
-	struct selection s = { machine, mem_alloc(machine->gpu_count, sizeof *s.choices),
-			       report_of(&verdict, with_rows || selects) };
+	struct verdict verdict = verdict_of(machine, NULL, !selects);
+	struct machine users = *machine;
 
 	if (!selects)
-		return s.report;
+		return report_of(&verdict, with_rows);
+	if (request->mode == MODE_ENV) { /* our own exports must not change what a condition chooses */
+		users.env = env_copy(&verdict.base);
+		env_set(&users.env, VAR_RECORD, NULL);
+		verdict = verdict_of(&users, NULL, false);
+	}
+	struct selection s = { &users, mem_alloc(machine->gpu_count, sizeof *s.choices), report_of(&verdict, true) };
 	const char *unmet = narrow(&s, request);
 
+	s.machine = machine;
+	judge_again(&s);
 	if (!unmet && (request->mode == MODE_ENV || (request->mode == MODE_EMIT && request->emit <= EMIT_PODMAN)))
 		unmet = require_usable(&s.report);
 	s.report.unmet = unmet;

@@ -180,6 +180,15 @@ static void find_ready(struct verdict *v)
 			v->fates[i].status = STATUS_READY;
 }
 
+/* A choice lasts until the mask changes, so the record has that mask even where the choice left it as it was. */
+static void record_mask(struct record *record, const struct env *after, const char *name)
+{
+	const char *value = env_get(after, name);
+
+	if (!record_is_intact(record, after, name) && !text_same(value, ""))
+		*APPEND(record->changes, record->count) = (struct change){ name, value, value };
+}
+
 static void write_record(struct verdict *v, const struct record *earlier, bool recalled)
 {
 	struct record record = { .nodes = recalled ? earlier->nodes : (struct list){ 0 } };
@@ -195,9 +204,13 @@ static void write_record(struct verdict *v, const struct record *earlier, bool r
 		}
 	}
 	record.changes = env_changes(&replaced, &v->after, &record.count);
-	for (size_t i = 0; i < v->machine->gpu_count && v->selecting && !recalled; i++)
+	for (size_t i = 0; i < v->machine->gpu_count && v->choices && !recalled; i++)
 		if (fate_is_candidate(&v->fates[i]))
 			list_add(&record.nodes, node_text(&v->machine->gpus[i], v->fates[i].yields));
+	if (record.nodes.count)
+		record_mask(&record, &v->after, VAR_HIP);
+	if (record.nodes.count && !text_same(mask_hip_name(&v->after), VAR_HIP))
+		record_mask(&record, &v->after, VAR_CUDA);
 	v->record = record.count || record.nodes.count ? record_text(&record) : NULL;
 	v->changes = env_changes(&v->machine->env, &v->after, &v->change_count);
 }
@@ -215,7 +228,7 @@ struct verdict verdict_of(const struct machine *machine, const enum choice *choi
 	list_gpus(&v);
 	const bool recalled = !choices && recall && (choices = recall_choices(&v, &record));
 
-	v.selecting = choices != NULL;
+	v.choices = choices;
 	for (size_t i = 0; i < machine->gpu_count; i++)
 		v.fates[i].choice = choices ? choices[i] : CHOICE_IN;
 	const struct env cleaned = plan_targets(&v);

@@ -195,7 +195,11 @@ static bool wants_doctor(const struct report *report)
 		if (report->gpus[i].fate->status < STATUS_LEFT_OUT &&
 		    (report->gpus[i].fate->status != STATUS_HIDDEN || !report->verdict.usable_count))
 			return true;
-	return report->machine->unsure || report->machine->host.wsl || machine_has_other(report->machine, VENDOR_AMD);
+	for (enum library library = 0; library < LIB_COUNT; library++)
+		if (report->machine->rocm.loaded[library])
+			return true;
+	return report->machine->fault_count || report->machine->host.wsl ||
+	       machine_has_other(report->machine, VENDOR_AMD);
 }
 
 void print_overview(struct output *out, const struct report *report, const struct request *request)

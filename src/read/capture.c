@@ -247,19 +247,44 @@ static void parse_record(struct parser *p, const char *line)
 	}
 }
 
-/* Takes the line if it is NAME=value or export NAME=value. */
-static bool parse_variable(struct parser *p, const char *line)
+static size_t name_length(const char *text)
 {
-	const char *name = text_after(line, "export ") ? line + strlen("export ") : line, *end = name;
+	size_t length = 0;
+
+	while (is_alnum(text[length]) || text[length] == '_')
+		length++;
+	return length;
+}
+
+static bool set_variable(struct parser *p, const char *text)
+{
+	const size_t length = name_length(text);
 	struct env *env = &p->tree->identity.env;
 
-	while (is_alnum(*end) || *end == '_')
-		end++;
-	if (end == name || *end != '=')
+	if (!length || text[length] != '=')
 		return false;
-	env_set(env, text_copy(name, (size_t)(end - name)), unescape(p, end + 1));
+	env_set(env, text_copy(text, length), unescape(p, text + length + 1));
 	if (env->count > MAX_VARS)
 		refuse(p, text_format("a capture has at most %d variables", MAX_VARS));
+	return true;
+}
+
+/* Takes the line if it is NAME=value, or export and unset commands as --env and --doctor print them. */
+static bool parse_variable(struct parser *p, const char *line)
+{
+	if (!text_after(line, "export ") && !text_after(line, "unset "))
+		return set_variable(p, line);
+	const struct list commands = text_words(line, ";");
+
+	for (size_t i = 0; i < commands.count && !p->problem; i++) {
+		const char *command = text_trim(commands.items[i]);
+		const char *setting = text_after(command, "export "), *name = text_after(command, "unset ");
+
+		if (name && !name[name_length(name)])
+			env_set(&p->tree->identity.env, name, NULL);
+		else if (!setting || strpbrk(setting, " '\"$") || !set_variable(p, setting))
+			refuse(p, text_format("cannot understand '%.60s'; write NAME=value, with no quotes", command));
+	}
 	return true;
 }
 

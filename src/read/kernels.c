@@ -7,26 +7,30 @@
 struct shelf {
 	struct reader *reader;
 	const char *dir;
-	const char *packs;       /* .kpack, if the libraries' own device code was split out */
-	struct targets unpacked; /* targets with an index but no pack */
+	const char *packs;   /* .kpack, if the libraries' own device code was split out */
+	const char *problem; /* with a file of the target in hand */
+	struct kernel_fault *faults;
+	size_t fault_count;
 };
 
-static bool has_file(struct reader *r, const char *dir, const char *name)
-{
-	const char *path = path_join(dir, name);
-	bool is_dir = false;
-
-	return !read_checked(r, path, root_probe(r->root, path, &is_dir)) && !is_dir;
-}
-
-/* Whether there is a file called the stem and one of the endings. */
-static bool has_one_of(struct reader *r, const char *dir, const char *stem, const char *endings)
+/* Whether there is a sound file called the stem and one of the endings. */
+static bool has_one_of(struct shelf *shelf, const char *dir, const char *stem, const char *endings)
 {
 	const struct list list = text_words(endings, " ");
 
-	for (size_t i = 0; i < list.count; i++)
-		if (has_file(r, dir, text_format("%s%s", stem, list.items[i])))
+	for (size_t i = 0; i < list.count; i++) {
+		const char *path = text_format("%s/%s%s", dir, stem, list.items[i]), *target = NULL;
+		bool is_dir = false;
+		int error = read_checked(shelf->reader, path, root_probe(shelf->reader->root, path, &is_dir));
+
+		if (!error && !is_dir)
 			return true;
+		if (error_is_absence(error) && (shelf->reader->needs & NEED_HOST) &&
+		    !root_link(shelf->reader->root, path, &target))
+			error = ERR_DANGLING;
+		if (error && !error_is_absence(error))
+			shelf->problem = text_format("%s: %s", path, error_text(error));
+	}
 	return false;
 }
 
@@ -41,17 +45,16 @@ static const char *dir_for(const struct shelf *shelf, const char *name)
 	return read_is_dir(shelf->reader, plain) ? plain : shelf->dir;
 }
 
-static bool has_index(const struct shelf *shelf, const char *name)
+static bool has_index(struct shelf *shelf, const char *name)
 {
-	struct reader *r = shelf->reader;
 	const char *dir = dir_for(shelf, name);
 
-	if (has_one_of(r, dir, text_format("TensileLibrary_lazy_%s", name), ".dat .yaml .dat.zlib") ||
-	    has_one_of(r, dir, text_format("TensileLibrary_%s", name), ".dat .yaml"))
+	if (has_one_of(shelf, dir, text_format("TensileLibrary_lazy_%s", name), ".dat .yaml .dat.zlib") ||
+	    has_one_of(shelf, dir, text_format("TensileLibrary_%s", name), ".dat .yaml"))
 		return true;
 	/* One index for all targets says nothing by its name, so the helper kernels tell which were built. */
-	return has_one_of(r, dir, "TensileLibrary", ".dat .yaml") &&
-	       has_one_of(r, dir, text_format("Kernels.so-000-%s", name), ".hsaco -xnack-.hsaco -xnack+.hsaco");
+	return has_one_of(shelf, dir, "TensileLibrary", ".dat .yaml") &&
+	       has_one_of(shelf, dir, text_format("Kernels.so-000-%s", name), ".hsaco -xnack-.hsaco -xnack+.hsaco");
 }
 
 static bool serves(struct shelf *shelf, gfx_id gfx)
@@ -64,10 +67,11 @@ static bool serves(struct shelf *shelf, gfx_id gfx)
 		if (!name || !has_index(shelf, name))
 			return false;
 	}
-	if (!shelf->packs || has_one_of(shelf->reader, shelf->packs, text_format("blas_lib_%s", name),
-					".kpack -xnack-.kpack :xnack-.kpack"))
+	if (!shelf->packs ||
+	    has_one_of(shelf, shelf->packs, text_format("blas_lib_%s", name), ".kpack -xnack-.kpack :xnack-.kpack"))
 		return true;
-	targets_add(&shelf->unpacked, gfx);
+	if (!shelf->problem)
+		shelf->problem = text_format("%s/blas_lib_%s.kpack is missing", shelf->packs, name);
 	return false;
 }
 
@@ -75,9 +79,14 @@ static struct targets served_among(struct shelf *shelf, const struct targets *ca
 {
 	struct targets served = { 0 };
 
-	for (size_t i = 0; i < candidates->count; i++)
+	for (size_t i = 0; i < candidates->count; i++) {
+		shelf->problem = NULL;
 		if (serves(shelf, candidates->ids[i]))
 			targets_add(&served, candidates->ids[i]);
+		else if (shelf->problem)
+			*APPEND(shelf->faults, shelf->fault_count) =
+				(struct kernel_fault){ candidates->ids[i], shelf->problem };
+	}
 	return served;
 }
 
@@ -181,8 +190,8 @@ static const char *rocblas_dir(struct reader *r, const char *library)
 
 static const char *why_no_kernels(const struct reader *r, const struct shelf *shelf)
 {
-	if (shelf->unpacked.count)
-		return text_format("%s has no blas_lib pack for any target", shelf->packs);
+	if (shelf->fault_count)
+		return shelf->faults[0].problem;
 	return text_format(
 		"rocBLAS has no kernel index in %s%s", shelf->dir,
 		env_get(&r->machine->env, "ROCBLAS_TENSILE_LIBPATH") ? ", which ROCBLAS_TENSILE_LIBPATH names" : "");
@@ -199,14 +208,29 @@ static void read_hipblaslt(struct reader *r, struct install *install, const char
 	install->lt_known = true;
 }
 
+static struct shelf rocblas_shelf(struct reader *r, const char *library)
+{
+	const char *packs = path_join(path_dir(path_dir(library)), ".kpack");
+
+	return (struct shelf){ .reader = r,
+			       .dir = rocblas_dir(r, library),
+			       .packs = read_is_dir(r, packs) ? packs : NULL };
+}
+
+/* Where the loader takes another install's rocBLAS, that one's kernels are what programs get. */
+static void find_shadowed(struct reader *r, struct install *install)
+{
+	struct shelf other = rocblas_shelf(r, install->loaded[LIB_ROCBLAS]);
+
+	for (size_t i = 0; i < install->targets.count; i++)
+		if (!serves(&other, install->targets.ids[i]))
+			targets_add(&install->shadowed, install->targets.ids[i]);
+}
+
 void kernels_read(struct reader *r, struct install *install)
 {
-	const char *library_dir = path_dir(install->files[LIB_ROCBLAS]),
-		   *packs = path_join(path_dir(library_dir), ".kpack");
-	struct shelf shelf = { .reader = r, .dir = rocblas_dir(r, install->files[LIB_ROCBLAS]) };
+	struct shelf shelf = rocblas_shelf(r, install->files[LIB_ROCBLAS]);
 
-	shelf.packs = read_is_dir(r, packs) ? packs : NULL;
-	install->kernel_dir = shelf.dir;
 	if (!(r->needs & NEED_TARGETS)) {
 		const struct targets relevant = relevant_targets(r->machine);
 
@@ -219,6 +243,10 @@ void kernels_read(struct reader *r, struct install *install)
 	}
 	if (!install->targets.count)
 		install->problem = why_no_kernels(r, &shelf);
+	install->kernel_faults = shelf.faults;
+	install->kernel_fault_count = shelf.fault_count;
+	if (install->loaded[LIB_ROCBLAS])
+		find_shadowed(r, install);
 	if (r->needs & NEED_TARGETS)
-		read_hipblaslt(r, install, library_dir);
+		read_hipblaslt(r, install, path_dir(install->files[LIB_ROCBLAS]));
 }

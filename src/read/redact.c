@@ -75,6 +75,11 @@ static const char *redact_uuids(const struct redactor *r, const char *text, bool
 	return buf_text(&out);
 }
 
+static bool is_number(const char *text)
+{
+	return !text[strspn(text, "0123456789")];
+}
+
 static void add_user(struct redactor *r, const char *name)
 {
 	/* An account may be named after something that gpuinfo looks for. It then names no person. */
@@ -82,9 +87,8 @@ static void add_user(struct redactor *r, const char *name)
 		"root user home opt usr lib lib64 bin local etc var run dev sys proc nix rocm core "
 		"ollama torch amd amdgpu gpu kfd drm render video docker podman ubuntu debian "
 		"fedora arch python3 site library version default nobody x share misc hip lazy passwd group";
-	uint64_t number = 0;
 
-	if (name && *name && !text_in(name, reserved) && !parse_number(name, 10, UINT64_MAX, &number))
+	if (name && *name && !text_in(name, reserved) && (!is_number(name) || strlen(name) > 2))
 		list_add_once(&r->users, name);
 }
 
@@ -95,6 +99,16 @@ static void find_users(struct redactor *r, const char *text)
 		add_user(r, text_copy(at + strlen("/home/"), strcspn(at + strlen("/home/"), "/:,\n")));
 }
 
+/* A name counts as a word of its own; but not as an ending or a version that gpuinfo reads, or as an id after :x:. */
+static bool can_be_user(const char *text, const char *at, const char *name)
+{
+	if (at == text)
+		return true;
+	if (at[-1] == '.')
+		return !is_number(name) && !text_in(name, "so dat yaml zlib hsaco kpack info conf d ids py");
+	return !is_alnum(at[-1]) && !(at - text >= 3 && text_after(at - 3, ":x:"));
+}
+
 static const char *redact_users(const struct redactor *r, const char *text)
 {
 	struct buf out = { 0 };
@@ -103,11 +117,11 @@ static const char *redact_users(const struct redactor *r, const char *text)
 		const char *end = NULL;
 		size_t user = 0;
 
-		/* Only as a word of its own, and not as a file's ending. */
-		for (size_t i = 0; i < r->users.count && (at == text || (!is_alnum(at[-1]) && at[-1] != '.')); i++) {
+		for (size_t i = 0; i < r->users.count; i++) {
 			const char *after = text_after(at, r->users.items[i]);
 
-			if (after && !is_alnum(*after) && (!end || after > end)) {
+			if (after && !is_alnum(*after) && can_be_user(text, at, r->users.items[i]) &&
+			    (!end || after > end)) {
 				end = after;
 				user = i + 1;
 			}

@@ -39,14 +39,27 @@ machine 'gpu mi210; tarball /home/dat/rocm; echo ROCM_PATH=/home/dat/rocm'
 gives /home/user1/rocm/lib --get rocm_dir --redact
 gives complete --get rocm_status --redact
 
+t 'or be a number, or follow a dot'
+machine 'gpu mi210; tarball /scratch/env.alice; text /etc/passwd 20231234:x:20231234:; echo user 20231234 1; echo USER=20231234
+	echo HOME=/home/20231234; echo HIP_PATH=/home/alice; echo ROCM_PATH=/scratch/env.alice'
+g --capture
+is "$(echo "$out" | grep -e alice -e 20231234)" "user 20231234 1${nl}value passwd user1:x:20231234:"
+
 t "a capture has its own variables, which can be edited; the caller's do not count"
 directory 'gpu rx6700xt; rocm 6.4.0; rocm 7.2.0; tarball /hidden'
 capture_to "$work/plain" --rocm /hidden
 root=$work/plain base=$work/plain vars=HIP_VISIBLE_DEVICES=
 value status needs-env
 vars=''
-with 'export HSA_OVERRIDE_GFX_VERSION=10.3.0' && sed 's/^export\\x20/export /' "$root" >"$root.edited" && root=$root.edited
+with HIP_VISIBLE_DEVICES=-1
+g --doctor --kv
+printf '%s\n' "$(sourced finding0_fix)" >>"$root"
 value status ready
+g --env
+printf '%s\n' "$out" >>"$root"
+finds ''
+echo "export A='b c'" >>"$root"
+refuses 3 'with no quotes'
 root=$work/plain
 gives 7.14.0 --get rocm_version --rocm /hidden
 gives 7.2.0 --get rocm_version --rocm /opt/rocm-7.2.0

@@ -156,10 +156,32 @@ t 'set-up: two releases side by side'
 directory 'gpu mi210; rocm 7.1.1; rocm 7.0.1'
 with ROCM_PATH=/opt/rocm-7.1.1 LD_LIBRARY_PATH=/x:/opt/rocm-7.0.1/lib
 finds warning:rocm-mixed
-is "$fix" 'export LD_LIBRARY_PATH=/x'
+is "$fix" 'export LD_LIBRARY_PATH=/opt/rocm-7.1.1/lib:/x'
 g --libs
 has "$out" 'loads      /opt/rocm-7.0.1/lib/libamdhip64.so.7'
 cured
+t "the rocBLAS that the loader takes lacks this GPU's kernels"
+directory 'gpu radeonvii; rocm 6.4.0; rocm 6.3.3'
+with ROCM_PATH=/opt/rocm-6.3.3 LD_LIBRARY_PATH=/opt/rocm/lib
+value status unsupported
+finds error:rocm-mixed
+cured
+t 'the path of an earlier eval, after an environment was activated'
+directory 'gpu mi210; tarball /opt/rocm; torch 2.6.0+rocm6.2.4'
+evaluate
+in_shell 'export VIRTUAL_ENV=/home/user/venv'
+finds warning:rocm-mixed
+cured
+t 'a damaged kernel index is named'
+index=/opt/rocm-6.4.0/lib/rocblas/library/TensileLibrary_lazy_gfx1100.dat
+for damage in "error $index empty" "link $index gone"; do
+	machine "gpu rx7900xtx; rocm 6.4.0; echo $damage"
+	finds error:rocm-broken
+	has "$message" "$index: "
+done
+machine 'gpu rx7900xtx; tarball /opt/rocm; echo file /opt/rocm/.kpack/blas_lib_gfx90a.kpack'
+finds error:rocm-broken
+has "$message" blas_lib_gfx1100.kpack
 t 'a wheel that another ROCm shadows'
 directory 'gpu mi210; rocm 6.4.0; torch 2.6.0+rocm6.2.4; echo link /opt/rocm-6.4.0/lib/libamdhip64.so libamdhip64.so.6'
 with VIRTUAL_ENV=/home/user/venv LD_LIBRARY_PATH=/opt/rocm/lib
@@ -244,6 +266,19 @@ cured
 with $H=GPU-5eed
 finds error:mask-invalid
 has "$message" 'only from ROCm 6.2'
+
+t "CUDA's mask, set after an eval that set HIP's"
+directory 'gpus raphael rx7900xtx; rocm 6.4.0'
+evaluate
+in_shell "export $C=0"
+finds warning:mask-conflict
+gives "$C=0 will hide it at the next eval" --get reason --where index=1
+t "a cure keeps a selector's choice"
+directory 'repeat 4 gpu mi210; rocm 6.4.0'
+evaluate --gpu 2,3
+in_shell "export $O=9.0.10"
+finds ''
+is "$fix" "unset $O"
 
 t 'set-up: an override left from an earlier card'
 directory 'gpu mi210; rocm 6.4.0'
@@ -395,6 +430,8 @@ machine 'gpu rx6900xt mhz=2250'
 values name,fp32_tflops 'AMD Radeon RX 6900 XT 23.04 TFLOPS'
 
 t 'damaged files'
+machine "$working; echo value \$node/gpu_id junk"
+finds error:bad-data
 machine "$working; gpu mi210; text \$node/properties garbage"
 finds error:bad-data
 machine "$working; echo value \$device/gpu_busy_percent x"

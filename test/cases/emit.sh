@@ -23,6 +23,11 @@ t "root's podman takes numbers, and the root group is not handed out"
 machine 'gpu mi210; echo user 0 0; echo device /dev/kfd mode=666 uid=0 gid=0'
 gives "$KFD ${DRI}128 --group-add 109" --emit podman
 
+t 'a card that stops the runtime on the host stays outside'
+machine 'gpus rx580 rx7900xtx; rocm 7.2.0'
+gives "$KFD ${DRI}129 --group-add 109" --emit docker --rocm /opt/rocm
+machine 'gpu mi210'
+
 t 'no container starts without its GPUs'
 refuses 1 unsupported --emit docker --targets gfx1100
 is "$out" --gpuinfo-failed

@@ -167,6 +167,22 @@ variable $H 1
 evaluate "--where 'index>=0'"
 variable $H 3,2,1
 
+t 'a new mask ends a choice, also one that changed nothing'
+with $H=1,2
+evaluate --gpu 1,2
+in_shell "export $H=1,2,3"
+exports ''
+with $C=1
+evaluate --pick 1
+in_shell "unset $C"
+value ready_count 4
+
+t 'our own exports do not change what a condition chooses'
+with
+evaluate --where hip_index=3
+exports '' --where hip_index=3
+exports $H=0,1 --pick 2 --where status=ready
+
 t 'a forged record sets nothing'
 with GPUINFO_SET=PATH::/evil
 refuses 0 'GPUINFO_SET is malformed' --env

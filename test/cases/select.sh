@@ -70,7 +70,7 @@ for condition in rocm_version=6.4 rocm_version=6 'rocm_version<6.10' 'rocm_versi
 	g --check "$condition"
 	is $status 0
 done
-for condition in rocm_version=6.4.0 'rocm_version>6.4' rocm_version=6.41 'driver_version!=1' rocm_targets=gfx90 rocm_targets=gfx90a,gfx906; do
+for condition in rocm_version=6.4.0 'rocm_version>6.4' rocm_version=6.41 'driver_version!=1' rocm_targets=gfx900 rocm_targets=gfx90a,gfx906; do
 	g --check "$condition"
 	is $status 1
 done
@@ -87,6 +87,7 @@ t 'a mistake is a usage error, with a suggestion'
 refuses 2 "did you mean 'gpu_count'" --check gpucount=8
 refuses 2 "did you mean 'GiB'" --check 'memory_total>=24Gigb'
 refuses 2 "did you mean 'nvidia'" --check 'vendors!=nvida'
+for condition in gfx!=gfx90a,gfx942 gfx!=90a device_id!=0x740f rocm_targets!=906; do refuses 2 'write it like' --check "$condition"; done
 refuses 2 'has no order' --check 'gfx>gfx900'
 refuses 2 'needs one of' --check gpu_count
 refuses 2 'needs one of' --check 'gpu_count=>8'

@@ -130,7 +130,7 @@ static void check_release(const struct verdict *v, const struct env *after, cons
 			was.failure == STARTS && (was.gpus[i].rocr_place == NOWHERE ||
 						  (was.gpus[i].agent != NOWHERE && was.gpus[i].mask_place == NOWHERE));
 
-		EXPECT(listed == usable || (listed && masked && !v->selecting));
+		EXPECT(listed == usable || (listed && masked && !v->choices));
 		EXPECT(!usable || targets_have(&m->rocm.targets, is.gpus[i].gfx));
 		EXPECT(is.gpus[i].agent == NOWHERE || GFX_MAJOR(is.gpus[i].gfx) == GFX_MAJOR(m->gpus[i].gfx));
 		EXPECT(!listed || !was_hidden || rules != v->rules.each);
