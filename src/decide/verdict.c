@@ -92,7 +92,8 @@ static void find_base(struct verdict *v, const struct record *record)
 
 			v->base = env_copy(env);
 			env_set(&v->base, VAR_LIBRARY_PATH, library_path);
-			v->users = today;
+			v->rules = rules_for(&v->machine->rocm, &v->base);
+			v->users = view_of_masks(v, &v->base);
 			return;
 		}
 	}
@@ -180,7 +181,7 @@ static void find_ready(struct verdict *v)
 			v->fates[i].status = STATUS_READY;
 }
 
-/* A choice lasts until the mask changes, so the record has that mask even where the choice left it as it was. */
+/* The record has HIP's mask even where we left it as it was, so that the next eval can tell whether it changed. */
 static void record_mask(struct record *record, const struct env *after, const char *name)
 {
 	const char *value = env_get(after, name);
@@ -207,6 +208,8 @@ static void write_record(struct verdict *v, const struct record *earlier, bool r
 	for (size_t i = 0; i < v->machine->gpu_count && v->choices && !recalled; i++)
 		if (fate_is_candidate(&v->fates[i]))
 			list_add(&record.nodes, node_text(&v->machine->gpus[i], v->fates[i].yields));
+	if (record.count && mask_hip_name(&v->after))
+		record_mask(&record, &v->after, mask_hip_name(&v->after));
 	if (record.nodes.count)
 		record_mask(&record, &v->after, VAR_HIP);
 	if (record.nodes.count && !text_same(mask_hip_name(&v->after), VAR_HIP))
@@ -222,9 +225,9 @@ struct verdict verdict_of(const struct machine *machine, const enum choice *choi
 
 	(void)record_parse(env_get(&machine->env, VAR_RECORD), &record);
 	v.rules = rules_for(&machine->rocm, &v.base);
-	v.now = runtime_view(machine, &machine->env, v.rules.each);
 	v.fates = mem_alloc(machine->gpu_count, sizeof *v.fates);
 	find_base(&v, &record);
+	v.now = runtime_view(machine, &machine->env, v.rules.each);
 	list_gpus(&v);
 	const bool recalled = !choices && recall && (choices = recall_choices(&v, &record));
 

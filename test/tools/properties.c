@@ -116,11 +116,18 @@ static struct machine after_eval(const struct verdict *v)
 	return m;
 }
 
-static void check_release(const struct verdict *v, const struct env *after, const struct rules *rules)
+static void check_release(const struct verdict *v, const struct env *after, const struct rules *rules, bool fresh)
 {
 	const struct machine *m = v->machine;
 	const struct view was = runtime_view(m, &m->env, rules), is = runtime_view(m, after, rules);
-	const bool masked = was.rocr.name || was.hip.name;
+	const bool masked = v->users.rocr.name || v->users.hip.name;
+	struct record record;
+
+	/* After an eval, what is hidden may be our doing, unless the user has since set a mask that chooses something.
+	 */
+	(void)record_parse(env_get(&m->env, VAR_RECORD), &record);
+	const bool hip_is_users = was.hip.name && was.hip.count && !record_is_intact(&record, &m->env, was.hip.name) &&
+				  text_same(was.rocr.value, env_get(&v->base, VAR_ROCR));
 
 	EXPECT(is.failure == STARTS || is.failure == FAILS_OLD_GPU);
 	for (size_t i = 0; i < m->gpu_count && is.failure == STARTS; i++) {
@@ -133,42 +140,57 @@ static void check_release(const struct verdict *v, const struct env *after, cons
 		EXPECT(listed == usable || (listed && masked && !v->choices));
 		EXPECT(!usable || targets_have(&m->rocm.targets, is.gpus[i].gfx));
 		EXPECT(is.gpus[i].agent == NOWHERE || GFX_MAJOR(is.gpus[i].gfx) == GFX_MAJOR(m->gpus[i].gfx));
-		EXPECT(!listed || !was_hidden || rules != v->rules.each);
+		EXPECT(!listed || !was_hidden || rules != v->rules.each || !(fresh || hip_is_users));
 		EXPECT(fate->status != STATUS_READY || !usable || was.gpus[i].hip_index != NOWHERE);
 	}
 }
 
-/* Returns whether there was a GPU to export. */
-static bool check_case(void)
+/* Evaluates twice, and leaves the machine as that does. Returns whether there was a GPU to export. */
+static bool check_eval(struct machine *m)
 {
-	struct machine m = { .pci_known = true };
-	enum choice *choices = NULL;
+	const bool fresh = !env_get(&m->env, VAR_RECORD);
+	enum choice *choices = draw(4) ? NULL : mem_alloc(m->gpu_count, sizeof *choices);
 
-	draw_gpus(&m);
-	draw_rocm(&m);
-	draw_environment(&m.env);
-	if (!draw(4))
-		choices = mem_alloc(m.gpu_count, sizeof *choices);
-	for (size_t i = 0; choices && i < m.gpu_count; i++)
+	for (size_t i = 0; choices && i < m->gpu_count; i++)
 		choices[i] = (enum choice)draw(3);
-	const struct verdict first = verdict_of(&m, choices, true);
+	const struct verdict first = verdict_of(m, choices, true);
 	const struct machine evaluated = after_eval(&first);
 
 	EXPECT(!first.unproven);
-	if (!first.usable_count) {
-		EXPECT(!first.change_count);
+	EXPECT(first.usable_count || !fresh || !first.change_count);
+	if (!first.usable_count)
 		return false;
-	}
 	for (size_t i = 0; i < first.rules.count; i++)
-		check_release(&first, &evaluated.env, &first.rules.each[i]);
-	EXPECT(!m.rocm.needs_path || env_has_path(&evaluated.env, m.rocm.dir));
+		check_release(&first, &evaluated.env, &first.rules.each[i], fresh);
+	EXPECT(!m->rocm.needs_path || env_has_path(&evaluated.env, m->rocm.dir));
 	const struct verdict second = verdict_of(&evaluated, NULL, true);
 
 	tell(&second);
 	EXPECT(!second.change_count && text_same(second.record, first.record) &&
 	       second.usable_count == first.usable_count);
-	for (size_t i = 0; i < m.gpu_count; i++)
+	for (size_t i = 0; i < m->gpu_count; i++)
 		EXPECT(!fate_is_usable(&first.fates[i]) || second.fates[i].status == STATUS_READY);
+	*m = evaluated;
+	return true;
+}
+
+/* An eval; then the user sets some variables, or ROCm changes; then another. */
+static bool check_case(void)
+{
+	struct machine m = { .pci_known = true };
+	struct env later = { 0 };
+
+	draw_gpus(&m);
+	draw_rocm(&m);
+	draw_environment(&m.env);
+	if (!check_eval(&m))
+		return false;
+	draw_environment(&later);
+	for (size_t i = 0; i < later.count; i++)
+		env_set(&m.env, later.vars[i].name, draw(4) ? later.vars[i].value : NULL);
+	if (!draw(3))
+		draw_rocm(&m);
+	(void)check_eval(&m);
 	return true;
 }
 
