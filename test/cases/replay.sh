@@ -33,7 +33,8 @@ replays() {
 }
 
 machine 'gpus raphael rx6700xt; rocm 6.4.0'
-cksum "$work"/machines/* | sort -u -k 1,2 | cut -d ' ' -f 3- >"$work/distinct"
+cksum "$work"/machines/* | sort -u -k 1,2 | cut -d ' ' -f 3- |
+	awk -v emulated="$RUN" 'emulated == "" || NR % 8 == 1' >"$work/distinct" # an emulator takes too long for all
 while read -r capture; do
 	t "${capture##*/}"
 	root=$capture vars=''
