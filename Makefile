@@ -60,7 +60,8 @@ uninstall:
 # With musl the file is small. Without it, the default C library makes a larger one that works as well.
 STATIC_CC ?= $(if $(shell command -v musl-gcc),musl-gcc,$(CC))
 static:
-	$(MAKE) BUILD=.build/static PROGRAM=gpuinfo-static CC="$(STATIC_CC)" LDFLAGS='-static -s $(LDFLAGS)'
+	$(MAKE) BUILD=.build/static PROGRAM=gpuinfo-static CC="$(STATIC_CC)" CFLAGS='-Os -fno-asynchronous-unwind-tables' \
+		LDFLAGS='-static -s $(LDFLAGS)'
 
 dist:
 	rm -rf .build/gpuinfo-$(VERSION)

@@ -235,6 +235,9 @@ void kernels_read(struct reader *r, struct install *install)
 		const struct targets relevant = relevant_targets(r->machine);
 
 		install->targets = served_among(&shelf, &relevant);
+		/* Nearly every build has this one, which shows that there is an index without a listing. */
+		if (!install->targets.count && serves(&shelf, GFX(9, 0, 10)))
+			targets_add(&install->targets, GFX(9, 0, 10));
 	}
 	if (!install->targets.count) {
 		const struct targets candidates = suggested_targets(&shelf);

@@ -15,6 +15,9 @@ directory 'gpus raphael rx6700xt; rocm 6.4.0; text /usr/share/misc/pci.ids "1002
 logged --env
 is "$(grep -cE 'caches|io_links|hwmon|link_|\.ids|product_name|revision|/sys/bus|/sys/class/drm' "$work/log")" 0
 grep -q '^open ' "$work/log" || holds test "$calls" -le 175 # without openat2, each path costs more
+directory 'gpu rx5700xt; rocm 6.4.0'
+logged --env
+lacks "$(cat "$work/log")" gfx1201 # no listing of the kernels, even if none is for this GPU
 logged --get gfx
 is "$(grep -cE 'lib|ld\.so|rocm' "$work/log")" 0
 t 'the number of calls grows no faster than the number of GPUs'
