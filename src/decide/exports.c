@@ -138,9 +138,8 @@ static void append_library_path(struct verdict *v)
 {
 	const struct install *rocm = &v->machine->rocm;
 	const char *path = env_get(&v->after, VAR_LIBRARY_PATH);
-	struct list entries = text_words(path, ":");
 
-	if (!rocm->needs_path || list_has(&entries, rocm->dir))
+	if (!rocm->needs_path || env_has_path(&v->after, rocm->dir))
 		return;
 	/* The user's entries stay as they are, but we add no empty one: that would mean the working directory. */
 	const bool needs_colon = path && *path && !text_same(strrchr(path, ':'), ":");

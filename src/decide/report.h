@@ -136,6 +136,7 @@ const char *rocm_status_name(enum rocm_status status);
 struct report report_of(const struct verdict *verdict, bool with_rows); /* report.c */
 const char *gpu_excuse(const struct gpu_row *row);
 struct report select_gpus(const struct machine *machine, const struct request *request, bool with_rows);
+bool select_is_asked(const struct request *request); /* by --gpu, --where or --pick */
 void doctor_examine(struct report *report);
 void check_conditions(struct report *report, const struct request *request);
 

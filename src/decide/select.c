@@ -188,9 +188,14 @@ static const char *narrow(struct selection *s, const struct request *request)
 	return apply_pick(s, request->pick);
 }
 
+bool select_is_asked(const struct request *request)
+{
+	return request->gpus.count || request->where_count || request->pick;
+}
+
 struct report select_gpus(const struct machine *machine, const struct request *request, bool with_rows)
 {
-	const bool selects = request->gpus.count || request->where_count || request->pick;
+	const bool selects = select_is_asked(request);
 	struct verdict verdict = verdict_of(machine, NULL, !selects);
 	struct machine users = *machine;
 

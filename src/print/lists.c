@@ -95,12 +95,11 @@ static const char *link_cell(const char *link)
 	return "-";
 }
 
-/* A hive's id is long, so the matrix gives each a number, and the legend the id. */
 void print_topology(struct output *out, const struct section *cards)
 {
 	const struct card_row *rows = cards->rows;
 	struct grid grid = { .columns = cards->count + 4 };
-	struct list hives = { 0 };
+	struct list hives = { 0 }; /* an id is long, so the matrix gives each a number, and the legend the id. */
 
 	if (!cards->count) {
 		buf_add(&out->text, "No AMD GPU found.\n");

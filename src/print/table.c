@@ -206,8 +206,8 @@ void print_overview(struct output *out, const struct report *report, const struc
 {
 	const struct verdict *verdict = &report->verdict;
 	const bool exports = verdict->change_count && !verdict->unproven && !report->machine->unsure;
-	const bool narrowed = request->gpus.count || request->where_count || request->pick || request->rocm ||
-			      request->any_target || request->targets.count;
+	const bool narrowed =
+		select_is_asked(request) || request->rocm || request->any_target || request->targets.count;
 
 	if (report->gpu_count)
 		print_gpus(out, report);
