@@ -10,16 +10,18 @@ nl='
 serial_number=0 title='' vars='' program=$GPUINFO
 
 t() { title=$1; }
-skip() { echo "skip $suite: $1" >>"$work/results"; }
+skip() { echo "skip $suite: $1" >>"$common/results"; }
 have() { command -v "$1" >/dev/null 2>&1; }
 
 verdict() { # STATUS MESSAGE
 	if [ "$1" = 0 ]; then
-		echo pass >>"$work/results"
+		echo pass >>"$common/results"
 	else
-		echo fail >>"$work/results"
+		echo fail >>"$common/results"
 		printf 'FAIL %s: %s\n  gpuinfo %s\n  %s\n' "$suite" "$title" "${command-}" "$2"
+		[ -z "${FAIL_FAST-}" ] || : >"$common/stop"
 	fi
+	[ ! -e "$common/stop" ] || exit 1
 }
 
 is() {
@@ -33,11 +35,11 @@ holds() {
 	verdict $? "this failed: $*"
 }
 
-fresh_path() { path=$work/$1$suite-$((serial_number += 1)); }
+fresh_path() { path=${1:-$work}/$suite-$((serial_number += 1)); }
 
 # Makes a capture from the parts in machines/parts.sh. It is the root of what follows.
 machine() {
-	fresh_path machines/
+	fresh_path "$common/machines"
 	root=$path base=$path vars=''
 	capture_of "$1" >"$root" || exit 1
 }
@@ -53,15 +55,23 @@ directory() {
 # The last machine, with these variables. In a directory the values may hold no newline.
 with() {
 	if [ -d "$root" ]; then
-		vars=$(printf '%s\n' "$@")
+		old_ifs=$IFS IFS=$nl
+		vars="$*" IFS=$old_ifs
 	else
 		fresh_path ''
 		root=$path
-		{ cat "$base" && printf '%s\n' "$@" | sed 's/ /\\x20/g'; } >"$root"
+		cat "$base" >"$root"
+		for setting; do
+			case $setting in
+			*' '*) printf '%s\n' "$setting" | sed 's/ /\\x20/g' ;;
+			*) printf '%s\n' "$setting" ;;
+			esac
+		done >>"$root"
 	fi
 }
 
-# Runs a command with $vars alone, and with what sanitizers and coverage need.
+# Runs a command with $vars alone, and with what sanitizers and coverage need. A subshell that has nothing
+# more to do sets $last_command, which saves a process.
 clean() {
 	set -f
 	old_ifs=$IFS IFS=$nl
@@ -69,14 +79,14 @@ clean() {
 	set -- $vars "$@"
 	IFS=$old_ifs
 	set +f
-	env -i PATH="$PATH" ${LLVM_PROFILE_FILE:+"LLVM_PROFILE_FILE=$LLVM_PROFILE_FILE"} "$@"
+	${last_command+exec} env -i PATH="$PATH" ${LLVM_PROFILE_FILE:+"LLVM_PROFILE_FILE=$LLVM_PROFILE_FILE"} "$@"
 }
 
 # Runs gpuinfo. Sets $out, $err and $status.
 g() {
 	command="--root $root $* ($vars)"
 	# shellcheck disable=SC2086 # RUN is words
-	out=$(clean $RUN "$program" --root "$root" "$@" 2>"$work/stderr")
+	out=$(last_command=yes && clean $RUN "$program" --root "$root" "$@" 2>"$work/stderr")
 	status=$?
 	err=
 	[ ! -s "$work/stderr" ] || err=$(cat "$work/stderr")
@@ -84,7 +94,18 @@ g() {
 	case $err in *Sanitizer* | *'runtime error'*) verdict 1 "$err" ;; esac
 }
 
-flat() { printf '%s' "$1" | tr '\n' ' ' | tr -s ' '; }
+# Sets $squeezed to the text, with each run of spaces and newlines as one space.
+squeeze() {
+	set -f
+	old_ifs=$IFS IFS=" $nl" squeezed="<$1>"
+	# shellcheck disable=SC2086 # splitting is the point
+	set -- $squeezed
+	squeezed="$*" IFS=$old_ifs
+	set +f
+	squeezed=${squeezed#<}
+	squeezed=${squeezed%>}
+}
+flat() { squeeze "$1" && printf '%s' "$squeezed"; }
 
 # The values that a shell gets by sourcing the last output.
 sourced() ( # KEY...
@@ -101,7 +122,8 @@ gives() { # OUTPUT ARGUMENT...
 	expected=$1
 	shift
 	g "$@"
-	is "$status:$err:$(flat "$out" | sed 's/^ //')" "0::$expected"
+	squeeze "$out"
+	is "$status:$err:${squeezed# }" "0::$expected"
 }
 
 value() { gives "$2" --get "$1"; }      # KEY VALUE
@@ -119,12 +141,16 @@ exports() { # 'NAME=value -NAME' ARGUMENT...
 	expected=$1
 	shift
 	g --env "$@"
-	is "$status:$(flat "$(echo "$out" | sed -e '/^[a-z]* GPUINFO_/d' -e 's/^export //' -e 's/^unset /-/' -e 's/;$//')")" "0:$expected"
+	squeeze "$(printf '%s\n' "$out" | sed -e '/^[a-z]* GPUINFO_/d' -e 's/^export //' -e 's/^unset /-/' -e 's/;$//')"
+	is "$status:$squeezed" "0:$expected"
 }
 
 # In a directory: runs shell commands after the variables, and keeps the variables that they leave.
 in_shell() {
-	vars=$(clean sh -c "gpuinfo() { $RUN '$program' --root '$root' \"\$@\"; }; $1; env" |
+	vars=$(last_command=yes && clean sh -c "gpuinfo() { $RUN '$program' --root '$root' \"\$@\"; }; $1; env")
+	# A shell that died would leave no variables, which cures most faults.
+	case $nl$vars in *"${nl}PATH="*) ;; *) verdict 1 "the shell did not survive: $1" ;; esac
+	vars=$(printf '%s\n' "$vars" |
 		grep -E '^([A-Z]*_VISIBLE_DEVICES|HSA_|GPUINFO_|LD_LIBRARY_PATH|ROCM_PATH|VIRTUAL_ENV|CONDA_PREFIX|ROCBLAS_)' | sort)
 }
 evaluate() { in_shell "eval \$(gpuinfo --env $* 2>/dev/null)"; }
@@ -135,7 +161,8 @@ finds() { # 'severity:id ...' ARGUMENT...
 	expected=$1
 	shift
 	g --doctor --kv "$@"
-	is "$(flat "$(echo "$out" | awk -F= '/^finding[0-9]*_id=/ { id = $2 } /^finding[0-9]*_severity=[ew]/ { print $2 ":" id }')")" "$expected"
+	squeeze "$(printf '%s\n' "$out" | awk -F= '/^finding[0-9]*_id=/ { id = $2 } /^finding[0-9]*_severity=[ew]/ { print $2 ":" id }')"
+	is "$squeezed" "$expected"
 	case $expected in *error:*) is $status 1 ;; *) is $status 0 ;; esac
 	message=$(sourced finding0_message)
 	fix=$(sourced finding0_fix)

@@ -343,6 +343,8 @@ finds error:driver-blocked
 if sed --version >/dev/null 2>&1; then # the command is for GNU sed
 	sh -c "$(printf '%s' "${fix%% &&*}" | sed "s|^sudo ||; s| /etc/| $root/etc/|")"
 	finds error:driver-absent
+else
+	skip 'the cure for a blacklisted driver needs GNU sed'
 fi
 machine 'other 1002 744c vfio-pci'
 finds error:wrong-driver

@@ -218,4 +218,4 @@ for name in 'a b' 'a   b	c' "it's \"so\"" '$(touch pwned)`touch pwned`' 'a * b' 
 	done
 done
 holds test ! -e "$work/cwd/pwned"
-for shell in dash bash zsh busybox fish; do have $shell || skip "$shell is not installed"; done
+for shell in dash bash zsh ksh mksh busybox fish; do have $shell || skip "$shell is not installed"; done

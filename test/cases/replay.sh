@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Every machine of the other cases, in every mode: its capture gives the same bytes and exit status as the machine.
-# Each is tried as the capture that it was written as, and as a directory.
+# Each is tried as the capture that it was written as, and as a directory. Several workers may run this file at once.
 # shellcheck source=test/lib.sh
 . "${here:?}/lib.sh"
 
@@ -17,30 +17,52 @@ modes='--json
 --get status
 --pick 1'
 
-all_modes() { # ROOT
-	# shellcheck disable=SC2016,SC2086 # the inner shell expands these; RUN is words
-	clean sh -c 'modes=$1; shift; echo "$modes" | while read -r mode; do "$@" $mode 2>&1 </dev/null; echo "$mode: $?"; done' \
-		sh "$modes" $RUN "$GPUINFO" --root "$1"
+# One shell records the machine, runs each mode on both, and compares. It fails on a crash too.
+# shellcheck disable=SC2016 # the inner shell expands these
+compare='modes=$1 root=$2 recording=$3 nl=$4
+shift 4
+all_modes() {
+	IFS=$nl
+	for mode in $modes; do
+		IFS=" "
+		"$@" $mode 2>&1
+		status=$?
+		echo "$mode: $status"
+		[ $status -le 3 ] || { echo "$mode crashed with status $status" >&2 && exit 1; }
+	done
 }
+"$@" --root "$root" --capture --no-redact >"$recording" || exit 1
+all_modes "$@" --root "$root" >"$recording.first"
+all_modes "$@" --root "$recording" >"$recording.second"
+[ -s "$recording.first" ] && exec diff "$recording.first" "$recording.second"'
 
 replays() {
-	g --capture --no-redact
-	printf '%s\n' "$out" >"$work/recorded"
-	all_modes "$root" >"$work/first"
-	all_modes "$work/recorded" >"$work/second"
-	cmp -s "$work/first" "$work/second" && grep -q '^--pick 1: [0-3]$' "$work/first"
-	verdict $? "$(diff "$work/first" "$work/second" | head -n 10)"
+	fresh_path
+	command="--root $root ($vars)"
+	# shellcheck disable=SC2086 # RUN is words
+	if out=$(last_command=yes && clean sh -c "$compare" sh "$modes" "$root" "$path" "$nl" $RUN "$GPUINFO" 2>&1 </dev/null); then
+		verdict 0
+	else
+		verdict 1 "$(printf '%s\n' "$out" | head -n 10)"
+	fi
 }
 
-machine 'gpus raphael rx6700xt; rocm 6.4.0'
-cksum "$work"/machines/* | sort -u -k 1,2 | cut -d ' ' -f 3- |
-	awk -v emulated="$RUN" 'emulated == "" || NR % 8 == 1' >"$work/distinct" # an emulator takes too long for all
-while read -r capture; do
+capture_of 'gpus raphael rx6700xt; rocm 6.4.0' >"$work/desktop"
+set -- "${common:?}"/machines/*
+[ -e "$1" ] || set --
+cksum "$work/desktop" "$@" | sort -u -k 1,2 | sort -k 2,2nr -k 1,1 >"$work/distinct" # the largest first, to end together
+if [ -n "$RUN" ] && claim emulated; then skip 'seven machines in eight, which take too long under an emulator'; fi
+number=0
+while read -r _ _ capture; do
+	number=$((number + 1))
+	[ -z "$RUN" ] || [ $((number % 8)) = 1 ] || continue
+	claim "machine-$number" || continue
 	t "${capture##*/}"
 	root=$capture vars=''
 	replays
-	root=$work/unpacked vars=$(grep -E '^[A-Za-z_0-9]+=' "$capture")
-	rm -rf "$root"
+	fresh_path
+	root=$path vars=$(grep -E '^[A-Za-z_0-9]+=' "$capture")
 	$RUN "$TOOLS/unpack" "$capture" "$root" || exit 1
 	replays
+	rm -rf "$root" # while it is young, which costs the file system less
 done <"$work/distinct"
