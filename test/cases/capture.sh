@@ -22,6 +22,7 @@ with HOME=/home/alice ROCM_PATH=/home/alice/rocm HIP_PATH=/scratch/alice-sdk AWS
 values hip_index '- 0 1'
 for mode in --json --doctor --libs --processes --topology --capture; do
 	g $mode --redact
+	holds test -n "$out"
 	for secret in alice Example bob secret 5eed 5EED 987654321 $((0x5eed000000000001)); do lacks "$out" "$secret"; done
 done
 gives 1 --get index --redact --gpu GPU-5eed000000000002

@@ -5,16 +5,25 @@
 
 program=$TOOLS/faulty
 logged() { # ARGUMENT...; sets $calls
+	rm -f "$work/log"
 	with FAULT_LOG="$work/log"
 	g "$@"
 	calls=$(grep -cv '^malloc' "$work/log")
+	holds test "$calls" -gt 0 # else all that the log lacks, and each loop over the calls, would pass
 }
 
 t 'a mode reads only what it needs'
 directory 'gpus raphael rx6700xt; rocm 6.4.0; text /usr/share/misc/pci.ids "1002  AMD"'
 logged --env
 is "$(grep -cE 'caches|io_links|hwmon|link_|\.ids|product_name|revision|/sys/bus|/sys/class/drm' "$work/log")" 0
-grep -q '^open ' "$work/log" || holds test "$calls" -le 175 # without openat2, each path costs more
+if [ "$(grep -c '^openat2 ' "$work/log")" -gt 1 ]; then # a refused one is tried only once
+	holds test "$calls" -le 175
+else
+	skip 'the budget of system calls with openat2, which is not available'
+fi
+with FAULT_LOG="$work/log" FAULT=ENOSYS
+g --env
+holds test "$(grep -cv '^malloc' "$work/log")" -le 325 # each component of a path costs a call
 directory 'gpu rx5700xt; rocm 6.4.0'
 logged --env
 lacks "$(cat "$work/log")" gfx1201 # no listing of the kernels, even if none is for this GPU
@@ -136,6 +145,8 @@ root=$machines/demo.capture
 if [ -c /dev/full ]; then
 	$RUN "$GPUINFO" --root "$root" >/dev/full 2>"$work/stderr"
 	is "$? $(cat "$work/stderr")" '3 gpuinfo: cannot write the output: No space left on device'
+else
+	skip 'there is no /dev/full'
 fi
 mkfifo "$work/closed"
 {

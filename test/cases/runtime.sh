@@ -113,4 +113,6 @@ value status 'no-memory ready'
 exports $H=1
 
 t 'the promises of --env hold on seeded machines'
-is "$($RUN "$TOOLS/properties" 5000 2>&1)" '5000 cases hold'
+command='(test/tools/properties.c)'
+out=$($RUN "$TOOLS/properties" 5000 2>&1)
+is "$?: $out" '0: 5000 cases hold'
