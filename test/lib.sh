@@ -30,6 +30,8 @@ is() {
 }
 has() { case $1 in *"$2"*) verdict 0 ;; *) verdict 1 "'$2' is not in: $1" ;; esac }
 lacks() { case $1 in *"$2"*) verdict 1 "'$2' is in: $1" ;; *) verdict 0 ;; esac }
+# shellcheck disable=SC2254 # it is a pattern
+matches() { case $1 in $2) verdict 0 ;; *) verdict 1 "got '$1', expected the pattern '$2'" ;; esac }
 holds() {
 	"$@"
 	verdict $? "this failed: $*"
@@ -44,7 +46,14 @@ machine() {
 	capture_of "$1" >"$root" || exit 1
 }
 
-# The same, as a directory.
+# The same for one of many that differ in a figure, which replay.sh need not try.
+variant() {
+	fresh_path
+	root=$path base=$path vars=''
+	capture_of "$1" >"$root" || exit 1
+}
+
+# A machine as a directory.
 directory() {
 	machine "$1"
 	fresh_path ''
