@@ -39,7 +39,7 @@ $(BUILD)/flags: FORCE
 
 COMPLETIONS = bash-completion/completions/gpuinfo zsh/site-functions/_gpuinfo fish/vendor_completions.d/gpuinfo.fish
 
-$(BUILD)/complete: src/cli/complete.c src/cli/table.c src/decide/fields.c src/decide/arch.c $(wildcard src/base/*.c) $(HEADERS)
+$(BUILD)/complete: src/cli/complete.c src/cli/table.c src/report/fields.c src/model/arch.c $(wildcard src/base/*.c) $(HEADERS)
 	@mkdir -p $(@D)
 	$(BUILD_CC) $(REQUIRED) -o $@ $(filter %.c,$^)
 
@@ -82,7 +82,7 @@ $(BUILD)/unpack $(BUILD)/properties: $(BUILD)/%: $(BUILD)/test/tools/%.o $(OBJEC
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 # gpuinfo, with each system call and allocation passing through test/tools/faults.c.
-FAULTY = src/read/disk src/base/mem
+FAULTY = src/root/disk src/base/mem
 $(BUILD)/faulty-%.o: %.c test/tools/faults.h $(HEADERS) $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(COMPILE) -include test/tools/faults.h -c -o $@ $<

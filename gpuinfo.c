@@ -1,6 +1,6 @@
 /* gpuinfo: reads what a mode needs, decides, prints, and sets the exit status. */
 #include "src/cli/cli.h"
-#include "src/read/root.h"
+#include "src/root/root.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef GPUINFO_PRINT_H
 #define GPUINFO_PRINT_H
 
-#include "../decide/report.h"
+#include "../report/report.h"
 
 struct tree;
 

@@ -2,7 +2,7 @@
 #ifndef GPUINFO_READ_H
 #define GPUINFO_READ_H
 
-#include "root.h"
+#include "../root/root.h"
 
 /* A shared library that has been opened. */
 struct library_file {

@@ -3,7 +3,7 @@
  * Draws machines, installs and environments from fixed seeds, and checks the promises of --env on each under every
  * release that the runtime may be. The judge is the model, which test/runtime holds against the real runtime.
  */
-#include "../../src/decide/decide.h"
+#include "../../src/plan/plan.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
  * Builds a directory from a capture, so that tests reach the code that reads real files. Libraries become small ELF
  * files for this CPU, the cache lines a loader's cache, and device nodes plain files. Errors are left out.
  */
-#include "../../src/read/root.h"
+#include "../../src/root/root.h"
 
 #include <errno.h>
 #include <fcntl.h>

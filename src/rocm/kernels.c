@@ -1,5 +1,5 @@
 /* Finds the targets that rocBLAS and hipBLASLt can serve, by looking for the index where each would look. */
-#include "read.h"
+#include "../read/read.h"
 
 #include <string.h>
 

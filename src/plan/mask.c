@@ -1,5 +1,5 @@
 /* The two grammars of *_VISIBLE_DEVICES. ROCr and HIP each have their own, and they differ in most details. */
-#include "decide.h"
+#include "plan.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Settles the target under which each GPU would work, and which of those GPUs can work together. */
-#include "decide.h"
+#include "plan.h"
 
 enum { SMALL_GPU_CUS = 16 };
 

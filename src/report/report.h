@@ -2,7 +2,7 @@
 #ifndef GPUINFO_REPORT_H
 #define GPUINFO_REPORT_H
 
-#include "decide.h"
+#include "../plan/plan.h"
 
 /* ---- Rows. A text or a list (comma-separated) is NULL if it is unknown. ---- */
 

@@ -1,5 +1,5 @@
 /* The model: follows the runtime's start, stage by stage, from the KFD nodes to the devices that HIP lists. */
-#include "decide.h"
+#include "plan.h"
 
 #include <errno.h>
 

@@ -1,6 +1,6 @@
 /* Writes a recording as a capture (gpuinfo-capture.5). */
-#include "../read/root.h"
-#include "print.h"
+#include "../print/print.h"
+#include "root.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* What differs between releases of the runtime. */
-#include "decide.h"
+#include "../plan/plan.h"
 
 #include <string.h>
 

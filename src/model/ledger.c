@@ -3,7 +3,7 @@
  * NAME:value[:old], and perhaps nodes:N.N. An empty value means that the variable was unset, and no old value that
  * it had not been set. Bytes outside [A-Za-z0-9/._-] are +XX, so that no shell needs it quoted.
  */
-#include "decide.h"
+#include "../plan/plan.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Tries exports from the least to the most intrusive, and takes the first that the model proves right. */
-#include "decide.h"
+#include "plan.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Puts the verdict together: whose exports are whose, what the user's masks allow, the plan, and each status. */
-#include "decide.h"
+#include "plan.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* What is known of each gfx target. Adding an architecture is one row of `arches`. */
-#include "decide.h"
+#include "../plan/plan.h"
 
 #include <inttypes.h>
 #include <string.h>

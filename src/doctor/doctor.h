@@ -2,7 +2,7 @@
 #ifndef GPUINFO_DOCTOR_H
 #define GPUINFO_DOCTOR_H
 
-#include "report.h"
+#include "../report/report.h"
 
 enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE };
 

@@ -1,5 +1,5 @@
 /* Looks for ROCm in the documented order, and settles which install is in use. */
-#include "read.h"
+#include "../read/read.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Finds which ROCm release an install is, or failing that, which releases its runtime may come from. */
-#include "read.h"
+#include "../read/read.h"
 
 #include <inttypes.h>
 #include <string.h>

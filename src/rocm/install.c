@@ -1,5 +1,5 @@
 /* Judges one directory of ROCm libraries: whether they are there, are sound, and have what they need. */
-#include "read.h"
+#include "../read/read.h"
 
 #include <string.h>
 

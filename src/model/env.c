@@ -1,5 +1,5 @@
 /* A set of environment variables, and the difference between two. */
-#include "decide.h"
+#include "../plan/plan.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Says in one sentence why a GPU has its status, and why an export is made. */
-#include "decide.h"
+#include "plan.h"
 
 #include <errno.h>
 #include <inttypes.h>
