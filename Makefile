@@ -39,9 +39,14 @@ $(BUILD)/flags: FORCE
 
 COMPLETIONS = bash-completion/completions/gpuinfo zsh/site-functions/_gpuinfo fish/vendor_completions.d/gpuinfo.fish
 
-$(BUILD)/complete: src/cli/complete.c src/cli/table.c src/report/fields.c src/model/arch.c $(wildcard src/base/*.c) $(HEADERS)
+ifeq ($(BUILD_CC),$(CC))
+$(BUILD)/complete: $(BUILD)/src/cli/complete.o $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+else
+$(BUILD)/complete: src/cli/complete.c $(LIBRARY) $(HEADERS)
 	@mkdir -p $(@D)
 	$(BUILD_CC) $(REQUIRED) -o $@ $(filter %.c,$^)
+endif
 
 install: $(PROGRAM) $(BUILD)/complete
 	mkdir -p "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(MANDIR)/man1" "$(DESTDIR)$(MANDIR)/man5"
@@ -75,10 +80,10 @@ demo: $(PROGRAM)
 
 # ---- Testing: see man/gpuinfo-development.7 ----
 
-TOOLS = $(BUILD)/unpack $(BUILD)/properties $(BUILD)/faulty
+TOOLS = $(BUILD)/unpack $(BUILD)/properties $(BUILD)/findings $(BUILD)/faulty
 TEST_ENV = GPUINFO="$(abspath $(PROGRAM))" TOOLS="$(abspath $(BUILD))"
 
-$(BUILD)/unpack $(BUILD)/properties: $(BUILD)/%: $(BUILD)/test/tools/%.o $(OBJECTS)
+$(BUILD)/unpack $(BUILD)/properties $(BUILD)/findings: $(BUILD)/%: $(BUILD)/test/tools/%.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 # gpuinfo, with each system call and allocation passing through test/tools/faults.c.

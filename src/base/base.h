@@ -2,6 +2,8 @@
 #ifndef GPUINFO_BASE_H
 #define GPUINFO_BASE_H
 
+#include "../../gpuinfo.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 /* Reads the dynamic section of a shared library, through its program headers as the loader does. */
-#include "../root/root.h"
+#include "binary.h"
 
 #include <string.h>
 

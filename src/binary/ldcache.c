@@ -1,5 +1,5 @@
 /* Parses glibc's /etc/ld.so.cache, which is in the machine's own byte order. */
-#include "../root/root.h"
+#include "binary.h"
 
 #include <string.h>
 

@@ -1,8 +1,10 @@
-/* The command line. One table of options drives the parser, --help and the shell completions. */
+/* The command line. Its tables of modes and options drive the parser, the run, --help and the completions. */
 #ifndef GPUINFO_CLI_H
 #define GPUINFO_CLI_H
 
+#include "../doctor/doctor.h"
 #include "../print/print.h"
+#include "../rocm/rocm.h"
 
 enum option_id {
 	OPTION_MODE,
@@ -22,22 +24,79 @@ enum option_id {
 /* What an option's argument can be completed from. */
 enum offer { OFFER_NOTHING, OFFER_CHOICES, OFFER_KEYS, OFFER_GPU_KEYS, OFFER_CONDITIONS, OFFER_TARGETS, OFFER_PATHS };
 
+/* Options that modes take or refuse together. */
+enum option_group {
+	TAKES_DATA = 1,
+	TAKES_COLUMNS = 2,
+	TAKES_SELECTORS = 4,
+	TAKES_ROCM = 8,
+	TAKES_REDACT = 16,
+	TAKES_WAIT = 32
+};
+
 struct option {
 	const char *name;
 	enum option_id id;
-	uint32_t value; /* the mode or format that it sets */
-	uint32_t modes; /* a bit for each mode that it goes with */
+	uint32_t value; /* what it sets */
+	uint32_t group; /* 0 goes with every mode */
 	const char *argument;
 	bool optional; /* the argument is not the next word */
 	enum offer offer;
-	const char *choices;
 	const char *help;
 };
 
-const struct option *option_at(size_t i); /* NULL past the last */
+enum mode_trait {
+	MODE_READS_NOTHING = 1 << 0,
+	MODE_CAPTURES = 1 << 1,
+	MODE_FOR_EVAL = 1 << 2,
+	MODE_FOR_CONTAINER = 1 << 3,   /* this user's rights, overrides and ROCm do not count */
+	MODE_NEEDS_USABLE = 1 << 4,    /* a selector must choose GPUs that work */
+	MODE_NEEDS_CERTAINTY = 1 << 5, /* after an error that may pass, it has no answer */
+	MODE_FAILS_ON_ERRORS = 1 << 6
+};
+
+/* A mode, or one form of it, such as an emitter. The first row of each option has its help, and is its default. */
+struct mode {
+	struct option option;
+	const char *word, *aliases; /* that choose this form */
+	uint32_t takes, traits, needs;
+	const char *failure;                   /* standard output when it fails */
+	void (*decide)(struct report *report); /* adds what only this mode shows */
+	const struct schema *schemas[5];       /* for --kv and --json */
+	printer *print;
+};
+
+struct request {
+	const struct mode *mode;
+	enum format format;
+	bool no_header, redact, any_target;
+	const char *root, *rocm;
+	struct targets targets;
+	const struct field **columns; /* of -o, or the key of --get */
+	size_t column_count;
+	struct selectors selectors;
+	struct condition *checks;
+	size_t check_count;
+	uint32_t wait;
+};
+
+/* table.c */
+const struct mode *mode_find(const char *option, const char *word); /* NULL for either gives the default */
+const struct option *option_at(size_t i);                           /* NULL past the last */
+struct list option_choices(const struct option *option);
+
+/* options.c */
 const char *options_failure_output(int argc, char *const *argv);
-void options_parse(int argc, char *const *argv, struct request *request); /* fails the run on wrong usage */
+struct request options_parse(int argc, char *const *argv); /* fails the run on wrong usage */
+
+/* needs.c */
 uint32_t needs_of(const struct request *request);
-void print_help(struct output *out);
+
+/* examine.c: reads and decides. A machine that cannot be read gives a report with nothing but its refusal. */
+struct report examine(struct root root, const struct request *request);
+const struct tree *examine_for_capture(struct root *root, struct request *request, struct machine *machine);
+
+/* run.c: runs a request to its output and exit status, or fails the run. */
+enum exit_status run(const struct request *request);
 
 #endif

@@ -20,10 +20,11 @@ static void add_keys(struct buf *words, const struct schema *schema, bool as_con
 
 static const char *offered_words(const struct option *option)
 {
+	const struct list choices = option_choices(option);
 	struct buf words = { 0 };
 
-	if (option->offer == OFFER_CHOICES)
-		return option->choices;
+	if (choices.count)
+		return list_join(&choices, " ");
 	if (option->offer == OFFER_TARGETS)
 		buf_add(&words, "any");
 	for (size_t i = 0; option->offer == OFFER_TARGETS && arch_at(i); i++)
@@ -46,14 +47,14 @@ static bool takes_the_rest(const struct option *option)
 	return option->optional && option->offer == OFFER_CONDITIONS;
 }
 
-static void print_bash(struct buf *out)
+static void complete_bash(struct buf *out)
 {
 	struct buf names = { 0 }, cases = { 0 };
 	const char *conditions = "";
 
 	for (size_t i = 0; option_at(i); i++) {
 		const struct option *option = option_at(i);
-		const struct list attached = text_words(option->optional ? option->choices : NULL, " ");
+		const struct list attached = option->optional ? option_choices(option) : (struct list){ 0 };
 
 		buf_item(&names, " ", option->name);
 		for (size_t j = 0; j < attached.count; j++)
@@ -88,7 +89,7 @@ static const char *zsh_action(const struct option *option)
 	return text_format(takes_list(option) ? "_values -s , value %s" : "(%s)", offered_words(option));
 }
 
-static void print_zsh(struct buf *out)
+static void complete_zsh(struct buf *out)
 {
 	buf_add(out, "#compdef gpuinfo\n_arguments");
 	for (size_t i = 0; option_at(i); i++) {
@@ -106,7 +107,7 @@ static void print_zsh(struct buf *out)
 	buf_char(out, '\n');
 }
 
-static void print_fish(struct buf *out)
+static void complete_fish(struct buf *out)
 {
 	buf_add(out, "complete -c gpuinfo -f\n");
 	for (size_t i = 0; option_at(i); i++) {
@@ -133,11 +134,11 @@ int main(int argc, char **argv)
 	struct buf out = { 0 };
 
 	if (argc == 2 && text_same(argv[1], "bash"))
-		print_bash(&out);
+		complete_bash(&out);
 	else if (argc == 2 && text_same(argv[1], "zsh"))
-		print_zsh(&out);
+		complete_zsh(&out);
 	else if (argc == 2 && text_same(argv[1], "fish"))
-		print_fish(&out);
+		complete_fish(&out);
 	else
 		fail(EXIT_USAGE, "usage: complete bash|zsh|fish");
 	return write_all(STDOUT_FILENO, out.data, out.length) ? EXIT_IO : EXIT_DONE;

@@ -19,12 +19,17 @@ struct parser {
 const char *options_failure_output(int argc, char *const *argv)
 {
 	for (int i = 1; i < argc; i++) {
-		const char *tool = text_same(argv[i], "--emit") ? argv[i + 1] : text_after(argv[i], "--emit=");
+		const size_t length = strcspn(argv[i], "=");
+		const struct mode *usual = mode_find(text_copy(argv[i], length), NULL);
 
-		if (text_same(argv[i], "--env") || text_after(argv[i], "--env="))
-			return "false;\n";
-		if (tool && !text_in(tool, "cdi labels"))
-			return "--gpuinfo-failed\n";
+		if (!usual || !usual->word)
+			continue;
+		const char *next = usual->option.optional ? "" : argv[i + 1];
+		const char *word = argv[i][length] ? argv[i] + length + 1 : next;
+		const struct mode *form = mode_find(usual->option.name, word);
+
+		if (word && (form ? form : usual)->failure)
+			return (form ? form : usual)->failure;
 	}
 	return "";
 }
@@ -46,15 +51,15 @@ static const struct option *find_option(const char *name)
 	fail(EXIT_USAGE, "unknown option '%s'; did you mean '%s'? (--help lists them)", name, nearest_option(name));
 }
 
-static uint32_t choice_number(const struct option *option, const char *word)
+static const struct mode *form_of(const struct option *option, const char *word)
 {
-	const struct list choices = text_words(option->choices, " ");
+	const struct list choices = option_choices(option);
+	const struct mode *mode = mode_find(option->name, choices.count ? word : NULL);
 
-	for (uint32_t i = 0; i < choices.count; i++)
-		if (text_same(choices.items[i], word))
-			return i;
-	fail(EXIT_USAGE, "%s does not take '%s'; did you mean '%s'? (it takes %s)", option->name, word,
-	     text_nearest(word, &choices), list_join(&choices, ", "));
+	if (!mode)
+		fail(EXIT_USAGE, "%s does not take '%s'; did you mean '%s'? (it takes %s)", option->name, word,
+		     text_nearest(word, &choices), list_join(&choices, ", "));
+	return mode;
 }
 
 static uint32_t number_of(const struct option *option, const char *word, uint32_t least, uint32_t most)
@@ -130,7 +135,7 @@ static void add_gpus(struct request *request, const struct list *words)
 			     "--gpu does not take '%s'; it takes the likes of 0, hip:0, 0000:03:00.0 and "
 			     "GPU-51276ac12ce05db3",
 			     words->items[i]);
-		list_add(&request->gpus, words->items[i]);
+		list_add(&request->selectors.gpus, words->items[i]);
 	}
 }
 
@@ -151,7 +156,7 @@ static void add_where(struct request *request, const char *text)
 	if (!field_is_gpus(condition.field))
 		fail(EXIT_USAGE, "--where takes a key of a GPU, and '%s' is one of the machine; try --check",
 		     condition.field->key);
-	*APPEND(request->wheres, request->where_count) = condition;
+	*APPEND(request->selectors.wheres, request->selectors.where_count) = condition;
 }
 
 static void set_once(const struct option **slot, const struct option *option)
@@ -167,14 +172,10 @@ static void set_mode(struct parser *p, const struct option *option, const char *
 	struct request *request = p->request;
 
 	set_once(&p->mode, option);
-	request->mode = (enum mode)option->value;
-	if (request->mode == MODE_ENV && value)
-		request->fish = !text_in(value, "bash zsh dash ksh") && choice_number(option, value);
-	else if (request->mode == MODE_EMIT)
-		request->emit = (enum emit)choice_number(option, value);
-	else if (request->mode == MODE_GET)
+	request->mode = form_of(option, value);
+	if (option->offer == OFFER_KEYS)
 		add_column(request, value, false);
-	else if (value)
+	else if (option->offer == OFFER_CONDITIONS && value)
 		list_add(&p->conditions, value);
 }
 
@@ -214,7 +215,7 @@ static void apply(struct parser *p, const struct option *option, const char *val
 		add_where(request, value);
 		break;
 	case OPTION_PICK:
-		request->pick = number_of(option, value, 1, MAX_NODES);
+		request->selectors.pick = number_of(option, value, 1, MAX_NODES);
 		break;
 	case OPTION_WAIT:
 		request->wait = number_of(option, value, 0, MAX_WAIT);
@@ -252,7 +253,7 @@ static void check_combination(const struct parser *p)
 	for (size_t i = 0; i < p->seen_count; i++) {
 		const struct option *option = p->seen[i];
 
-		if (!(option->modes & 1U << request->mode))
+		if (option->group & ~request->mode->takes)
 			fail(EXIT_USAGE, "%s does not go with %s", option->name,
 			     p->mode ? p->mode->name : "the table; it needs a mode");
 		if ((option->id == OPTION_COLUMNS || option->id == OPTION_NO_HEADER) && p->format &&
@@ -261,13 +262,13 @@ static void check_combination(const struct parser *p)
 	}
 	if (request->rocm && (request->any_target || request->targets.count))
 		fail(EXIT_USAGE, "--rocm cannot be combined with --targets");
-	if (p->conditions.count && request->mode != MODE_CHECK) {
+	if (p->conditions.count && request->mode->option.offer != OFFER_CONDITIONS) {
 		const char *word = p->conditions.items[0];
 
 		if (strpbrk(word, "=<>"))
 			fail(EXIT_USAGE, "the condition '%s' needs --check or --where before it", word);
 		fail(EXIT_USAGE, "unexpected word '%s'; did you mean '%s'?", word,
-		     request->mode == MODE_ENV ? text_format("--env=%s", word) : nearest_option(word));
+		     request->mode->option.optional ? text_format("%s=%s", p->mode->name, word) : nearest_option(word));
 	}
 }
 
@@ -275,33 +276,29 @@ static void fill_defaults(struct parser *p)
 {
 	struct request *request = p->request;
 
-	if (request->mode == MODE_CHECK && !p->conditions.count)
+	if (request->mode->option.offer == OFFER_CONDITIONS && !p->conditions.count)
 		p->conditions = text_words("ready_count>=1 error_count=0", " ");
 	for (size_t i = 0; i < p->conditions.count; i++)
 		*APPEND(request->checks, request->check_count) = condition_of(p->conditions.items[i]);
-	if (request->mode == MODE_TABLE && !request->column_count &&
-	    (request->no_header || request->format == FORMAT_CSV)) {
+	if (!request->column_count && (request->no_header || request->format == FORMAT_CSV)) {
 		const struct list keys = text_words(default_columns, ",");
 
 		add_columns(request, &keys);
 	}
-	if (request->mode == MODE_CAPTURE && !p->redact_given)
+	if ((request->mode->traits & MODE_CAPTURES) && !p->redact_given)
 		request->redact = true;
-	if (request->mode == MODE_EMIT && !request->rocm && !request->targets.count)
+	if ((request->mode->traits & MODE_FOR_CONTAINER) && !request->rocm && !request->targets.count)
 		request->any_target = true;
 }
 
-void options_parse(int argc, char *const *argv, struct request *request)
+struct request options_parse(int argc, char *const *argv)
 {
-	struct parser p = { .request = request };
+	struct request request = { .mode = mode_find(NULL, NULL) };
+	struct parser p = { .request = &request };
 
-	*request = (struct request){ 0 };
-	for (int i = 1; i < argc; i++) {
-		if (text_in(argv[i], "--help -h")) {
-			request->mode = MODE_HELP;
-			return;
-		}
-	}
+	for (int i = 1; i < argc; i++)
+		if (text_in(argv[i], "--help -h"))
+			return (struct request){ .mode = mode_find("--help", NULL) };
 	for (int i = 1; i < argc;) {
 		if (argv[i][0] == '-' && argv[i][1])
 			i += take_option(&p, argv[i], argv[i + 1]);
@@ -310,4 +307,5 @@ void options_parse(int argc, char *const *argv, struct request *request)
 	}
 	check_combination(&p);
 	fill_defaults(&p);
+	return request;
 }

@@ -1,68 +1,165 @@
-/* Every option, declared once, and --help. */
+/* Every mode and option, declared once, and --help. */
 #include "cli.h"
 
-#define IN(mode) (1U << (mode))
-#define REPORTS (IN(MODE_TABLE) | IN(MODE_DOCTOR) | IN(MODE_CHECK) | IN(MODE_TOPOLOGY) | IN(MODE_PROCESSES))
-#define SELECTING (REPORTS | IN(MODE_ENV) | IN(MODE_GET) | IN(MODE_EMIT))
-#define READING (SELECTING | IN(MODE_LIBS) | IN(MODE_CAPTURE))
-#define MODE(option, mode) .name = (option), .id = OPTION_MODE, .value = (mode), .modes = ~0U
+static printer print_help, print_version;
+
+#define JUDGING (TAKES_SELECTORS | TAKES_ROCM | TAKES_REDACT)
+#define LISTING (JUDGING | TAKES_DATA)
+#define EVAL                                                                                                           \
+	.takes = TAKES_SELECTORS | TAKES_ROCM, .needs = NEED_PLAN, .decide = list_exports,                             \
+	.traits = MODE_FOR_EVAL | MODE_NEEDS_USABLE | MODE_NEEDS_CERTAINTY
+#define EMITTER(more) .takes = JUDGING, .traits = MODE_FOR_CONTAINER | MODE_NEEDS_CERTAINTY | (more)
+#define ENGINE                                                                                                         \
+	EMITTER(MODE_NEEDS_USABLE), .needs = NEED_PLAN | NEED_OWNERS, .failure = "--gpuinfo-failed\n",                 \
+				    .print = print_flags
+
+static const struct mode modes[] = {
+	{ { NULL },
+	  .takes = LISTING | TAKES_COLUMNS,
+	  .decide = list_next_steps,
+	  .schemas = { &machine_schema, &gpu_schema, &other_schema },
+	  .print = print_table },
+
+	{ { "--env", .argument = "[=sh|fish]", .optional = true, .offer = OFFER_CHOICES,
+	    .help = "print the recommended exports, for eval" },
+	  "sh",
+	  "bash zsh dash ksh",
+	  EVAL,
+	  .failure = "false;\n",
+	  .print = print_sh },
+	{ { "--env" }, "fish", EVAL, .failure = "false;\n", .print = print_fish },
+
+	{ { "--get", .argument = "KEY", .offer = OFFER_KEYS,
+	    .help = "print one value; for a GPU key, one line for each GPU" },
+	  .takes = JUDGING,
+	  .print = print_value },
+	{ { "--libs", .help = "list every ROCm found, and its verdict" },
+	  .takes = TAKES_DATA | TAKES_ROCM | TAKES_REDACT,
+	  .traits = MODE_NEEDS_CERTAINTY,
+	  .needs = NEED_INSTALLS | NEED_TARGETS,
+	  .decide = list_installs,
+	  .schemas = { &install_schema },
+	  .print = print_installs },
+	{ { "--doctor", .help = "find what is wrong, and how to cure it" },
+	  .takes = LISTING,
+	  .traits = MODE_FAILS_ON_ERRORS,
+	  .needs = NEED_FINDINGS,
+	  .schemas = { &machine_schema, &gpu_schema, &other_schema, &finding_schema },
+	  .print = print_findings },
+	{ { "--check", .argument = " [COND...]", .optional = true, .offer = OFFER_CONDITIONS,
+	    .help = "test conditions; with none, that a GPU works" },
+	  .takes = LISTING | TAKES_WAIT,
+	  .schemas = { &outcome_schema, &check_schema },
+	  .print = print_checks },
+	{ { "--topology", .help = "print the links between GPUs" },
+	  .takes = LISTING,
+	  .needs = NEED_LINKS | NEED_NUMA,
+	  .decide = list_cards,
+	  .schemas = { &card_schema },
+	  .print = print_topology },
+	{ { "--processes", .help = "list who holds GPU memory" },
+	  .takes = LISTING,
+	  .needs = NEED_PROCESSES,
+	  .decide = list_processes,
+	  .schemas = { &process_schema },
+	  .print = print_processes },
+
+	{ { "--emit", .argument = "TOOL", .offer = OFFER_CHOICES,
+	    .help = "print input for docker, podman, cdi or labels" },
+	  "docker",
+	  ENGINE,
+	  .decide = container_for_docker },
+	{ { "--emit" }, "podman", ENGINE, .decide = container_for_podman },
+	{ { "--emit" },
+	  "cdi",
+	  EMITTER(0),
+	  .needs = NEED_PLAN | NEED_OWNERS,
+	  .decide = container_for_cdi,
+	  .print = print_cdi },
+	{ { "--emit" },
+	  "labels",
+	  EMITTER(0),
+	  .needs = NEED_PLAN | NEED_LABELS | NEED_NAMES | NEED_DRIVER,
+	  .decide = labels_fill,
+	  .print = print_labels },
+
+	{ { "--capture", .help = "print a file from which --root replays this machine" },
+	  .takes = TAKES_ROCM | TAKES_REDACT,
+	  .traits = MODE_CAPTURES,
+	  .needs = NEED_ALL },
+	{ { "--fields", .help = "list every key" }, .traits = MODE_READS_NOTHING, .print = print_fields },
+	{ { "--help", .help = "print this help" }, .traits = MODE_READS_NOTHING, .print = print_help },
+	{ { "--version", .help = "print the version" }, .traits = MODE_READS_NOTHING, .print = print_version },
+};
 
 static const struct option options[] = {
-	{ MODE("--env", MODE_ENV), .argument = "[=sh|fish]", .optional = true, .offer = OFFER_CHOICES,
-	  .choices = "sh fish", .help = "print the recommended exports, for eval" },
-	{ MODE("--get", MODE_GET), .argument = "KEY", .offer = OFFER_KEYS,
-	  .help = "print one value; for a GPU key, one line for each GPU" },
-	{ MODE("--libs", MODE_LIBS), .help = "list every ROCm found, and its verdict" },
-	{ MODE("--doctor", MODE_DOCTOR), .help = "find what is wrong, and how to cure it" },
-	{ MODE("--check", MODE_CHECK), .argument = " [COND...]", .optional = true, .offer = OFFER_CONDITIONS,
-	  .help = "test conditions; with none, that a GPU works" },
-	{ MODE("--topology", MODE_TOPOLOGY), .help = "print the links between GPUs" },
-	{ MODE("--processes", MODE_PROCESSES), .help = "list who holds GPU memory" },
-	{ MODE("--emit", MODE_EMIT), .argument = "TOOL", .offer = OFFER_CHOICES, .choices = "docker podman cdi labels",
-	  .help = "print input for docker, podman, cdi or labels" },
-	{ MODE("--capture", MODE_CAPTURE), .help = "print a file from which --root replays this machine" },
-	{ MODE("--fields", MODE_FIELDS), .help = "list every key" },
-	{ MODE("--help", MODE_HELP), .help = "print this help" },
-	{ MODE("--version", MODE_VERSION), .help = "print the version" },
-
-	{ "--kv", OPTION_FORMAT, FORMAT_KV, REPORTS | IN(MODE_LIBS),
-	  .help = "print key=value lines that sh can source" },
-	{ "--json", OPTION_FORMAT, FORMAT_JSON, REPORTS | IN(MODE_LIBS), .help = "print JSON" },
-	{ "--csv", OPTION_FORMAT, FORMAT_CSV, IN(MODE_TABLE), .help = "print the GPU table as CSV" },
-	{ "-o", OPTION_COLUMNS, 0, IN(MODE_TABLE), "KEY,...", .offer = OFFER_GPU_KEYS,
+	{ "--kv", OPTION_FORMAT, FORMAT_KV, TAKES_DATA, .help = "print key=value lines that sh can source" },
+	{ "--json", OPTION_FORMAT, FORMAT_JSON, TAKES_DATA, .help = "print JSON" },
+	{ "--csv", OPTION_FORMAT, FORMAT_CSV, TAKES_COLUMNS, .help = "print the GPU table as CSV" },
+	{ "-o", OPTION_COLUMNS, 0, TAKES_COLUMNS, "KEY,...", .offer = OFFER_GPU_KEYS,
 	  .help = "choose the columns of the GPU table" },
-	{ "-n", OPTION_NO_HEADER, 0, IN(MODE_TABLE), .help = "print its rows alone" },
-	{ "--gpu", OPTION_GPU, 0, SELECTING, "LIST", .help = "only these indexes, UUIDs, PCI addresses or hip:N" },
-	{ "--where", OPTION_WHERE, 0, SELECTING, "COND", .offer = OFFER_CONDITIONS,
+	{ "-n", OPTION_NO_HEADER, 0, TAKES_COLUMNS, .help = "print its rows alone" },
+	{ "--gpu", OPTION_GPU, 0, TAKES_SELECTORS, "LIST",
+	  .help = "only these indexes, UUIDs, PCI addresses or hip:N" },
+	{ "--where", OPTION_WHERE, 0, TAKES_SELECTORS, "COND", .offer = OFFER_CONDITIONS,
 	  .help = "only GPUs that meet a condition" },
-	{ "--pick", OPTION_PICK, 0, SELECTING, "N", .help = "only the best N usable GPUs" },
-	{ "--rocm", OPTION_ROCM, 0, READING, "DIR", .offer = OFFER_PATHS, .help = "judge this install and no other" },
-	{ "--targets", OPTION_TARGETS, 0, SELECTING, "LIST|any", .offer = OFFER_TARGETS,
+	{ "--pick", OPTION_PICK, 0, TAKES_SELECTORS, "N", .help = "only the best N usable GPUs" },
+	{ "--rocm", OPTION_ROCM, 0, TAKES_ROCM, "DIR", .offer = OFFER_PATHS,
+	  .help = "judge this install and no other" },
+	{ "--targets", OPTION_TARGETS, 0, TAKES_SELECTORS, "LIST|any", .offer = OFFER_TARGETS,
 	  .help = "judge as if ROCm had kernels for these" },
-	{ "--root", OPTION_ROOT, 0, ~0U, "DIR|FILE", .offer = OFFER_PATHS,
-	  .help = "read a directory or a capture as /" },
-	{ "--wait", OPTION_WAIT, 0, IN(MODE_CHECK), "SECONDS", .help = "with --check, try again until it holds" },
-	{ "--redact", OPTION_REDACT, true, READING & ~IN(MODE_ENV), .help = "replace serial numbers and user names" },
-	{ "--no-redact", OPTION_REDACT, false, READING, .help = "keep them in a capture" },
+	{ "--root", OPTION_ROOT, 0, 0, "DIR|FILE", .offer = OFFER_PATHS, .help = "read a directory or a capture as /" },
+	{ "--wait", OPTION_WAIT, 0, TAKES_WAIT, "SECONDS", .help = "with --check, try again until it holds" },
+	{ "--redact", OPTION_REDACT, true, TAKES_REDACT, .help = "replace serial numbers and user names" },
+	{ "--no-redact", OPTION_REDACT, false, TAKES_ROCM, .help = "keep them in a capture" },
 };
+
+const struct mode *mode_find(const char *option, const char *word)
+{
+	for (const struct mode *mode = modes; mode < modes + COUNT(modes); mode++)
+		if (text_same(mode->option.name, option) &&
+		    (!word || text_same(word, mode->word) || (mode->aliases && text_in(word, mode->aliases))))
+			return mode;
+	return NULL;
+}
 
 const struct option *option_at(size_t i)
 {
+	for (size_t row = 0; row < COUNT(modes); row++)
+		if (modes[row].option.help && !i--)
+			return &modes[row].option;
 	return i < COUNT(options) ? &options[i] : NULL;
 }
 
-void print_help(struct output *out)
+struct list option_choices(const struct option *option)
 {
+	struct list words = { 0 };
+
+	for (size_t i = 0; i < COUNT(modes); i++)
+		if (modes[i].word && text_same(modes[i].option.name, option->name))
+			list_add(&words, modes[i].word);
+	return words;
+}
+
+static void print_version(struct output *out, const struct report *report)
+{
+	(void)report;
+	buf_add(&out->text, "gpuinfo " GPUINFO_VERSION "\n");
+}
+
+static void print_help(struct output *out, const struct report *report)
+{
+	(void)report;
 	buf_add(&out->text, "usage: gpuinfo [MODE] [OPTION...]\n\n"
 			    "Says which AMD GPUs will work with ROCm, why the others will not, and what to\n"
 			    "export. With no mode, it prints that as a table.\n\nModes\n");
-	for (size_t i = 0; i < COUNT(options); i++) {
-		const struct option *option = &options[i];
+	for (size_t i = 0; option_at(i); i++) {
+		const struct option *option = option_at(i);
 		const char *usage =
 			text_format("%s%s%s", option->name, option->argument && !option->optional ? " " : "",
 				    option->argument ? option->argument : "");
 
-		if (i && option->id != OPTION_MODE && options[i - 1].id == OPTION_MODE)
+		if (option == options)
 			buf_add(&out->text, "\nOptions\n");
 		buf_printf(&out->text, "  %-20s %s\n", usage, option->help);
 	}

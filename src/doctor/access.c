@@ -38,11 +38,11 @@ static const char *reload(const struct doctor *d)
 	return text_format("%smodprobe -r amdgpu && %smodprobe amdgpu", doctor_sudo(d), doctor_sudo(d));
 }
 
-static void report_missing(struct doctor *d, const char *id, const char *what, const char *host_fix)
+static void report_missing(struct doctor *d, enum finding_kind kind, const char *what, const char *host_fix)
 {
 	const struct host *host = &d->machine->host;
 
-	doctor_add(d, id, SEVERITY_ERROR, NULL,
+	doctor_add(d, kind, SEVERITY_ERROR, NULL,
 		   host->container ? text_format("The kernel has an AMD GPU, but this container (%s) was not given %s, "
 						 "so programs find no "
 						 "GPU. Start it again, from the host, with the devices.",
@@ -65,7 +65,7 @@ static void report_cgroup(struct doctor *d, const struct device *device)
 	if (text_after(host->container, "lxc") && number)
 		fix = text_format("echo 'lxc.cgroup2.devices.allow = c %s rwm' >>/var/lib/lxc/NAME/config", number);
 	doctor_add(
-		d, "cgroup-denied", SEVERITY_ERROR, NULL,
+		d, FINDING_CGROUP_DENIED, SEVERITY_ERROR, NULL,
 		text_format(
 			"The device cgroup refuses %s%s (EPERM), so programs find no GPU; no group or mode helps. %s",
 			device->path, number ? text_format(", device %s", number) : "",
@@ -139,7 +139,8 @@ static const char *join_command(const struct doctor *d, const struct denial *den
 	return out.data;
 }
 
-static void report_denied_in_container(struct doctor *d, const char *id, const char *seen, const struct denial *denial)
+static void report_denied_in_container(struct doctor *d, enum finding_kind kind, const char *seen,
+				       const struct denial *denial)
 {
 	const struct host *host = &d->machine->host;
 	const bool keep = text_same(host->container, "podman") || list_has(&denial->gids, "65534");
@@ -160,10 +161,10 @@ static void report_denied_in_container(struct doctor *d, const char *id, const c
 			list_join(&denial->gids, ","));
 	else if (!text_in(host->container, "docker podman oci")) /* its users and groups are as on a host */
 		fix = denial->to_join.count && !denial->unjoinable ? join_command(d, denial) : fix;
-	doctor_add(d, id, SEVERITY_ERROR, NULL, text_format("%s %s", seen, advice), fix);
+	doctor_add(d, kind, SEVERITY_ERROR, NULL, text_format("%s %s", seen, advice), fix);
 }
 
-static void report_denied(struct doctor *d, const char *id, const struct denial *denial)
+static void report_denied(struct doctor *d, enum finding_kind kind, const struct denial *denial)
 {
 	const struct host *host = &d->machine->host;
 	const char *sudo = doctor_sudo(d), *user = host->user ? host->user : text_format("uid %" PRIu32, host->uid);
@@ -171,7 +172,7 @@ static void report_denied(struct doctor *d, const char *id, const struct denial 
 				       list_join(&denial->evidence, " or "));
 
 	if (denial->by_policy && host->selinux_label)
-		doctor_add(d, "selinux", SEVERITY_ERROR, NULL,
+		doctor_add(d, FINDING_SELINUX, SEVERITY_ERROR, NULL,
 			   text_format("%s The mode allows it, so SELinux, which confines this process as %s, probably "
 				       "refuses it; "
 				       "ausearch -m avc confirms that.%s",
@@ -180,15 +181,15 @@ static void report_denied(struct doctor *d, const char *id, const struct denial 
 				   ? "sudo setsebool -P container_use_devices=1"
 				   : text_format("%sausearch -m avc -ts recent", sudo));
 	else if (denial->by_policy)
-		doctor_add(d, id, SEVERITY_ERROR, NULL,
+		doctor_add(d, kind, SEVERITY_ERROR, NULL,
 			   text_format("%s The mode allows it, so probably an ACL, a nodev mount or a security module "
 				       "refuses it.",
 				       seen),
 			   text_format("getfacl /dev/kfd /dev/dri/renderD*; %sdmesg | grep -i denied", sudo));
 	else if (host->container)
-		report_denied_in_container(d, id, seen, denial);
+		report_denied_in_container(d, kind, seen, denial);
 	else if (denial->unjoinable)
-		doctor_add(d, id, SEVERITY_ERROR, NULL,
+		doctor_add(d, kind, SEVERITY_ERROR, NULL,
 			   text_format("%s No group that one should join has access, so the udev rule for it is "
 				       "missing. Add one, then "
 				       "log in again.",
@@ -200,13 +201,13 @@ static void report_denied(struct doctor *d, const char *id, const struct denial 
 				       sudo, sudo, sudo, host->user ? quote_sh(host->user) : "\"$(id -un)\"", sudo,
 				       sudo));
 	else if (denial->to_join.count)
-		doctor_add(d, id, SEVERITY_ERROR, NULL,
+		doctor_add(d, kind, SEVERITY_ERROR, NULL,
 			   text_format("%s The account is not in that group. After joining, log in again, or restart "
 				       "the service.",
 				       seen),
 			   join_command(d, denial));
 	else
-		doctor_add(d, id, SEVERITY_ERROR, NULL,
+		doctor_add(d, kind, SEVERITY_ERROR, NULL,
 			   text_format("%s The account is in that group, but this session began before it joined: log "
 				       "in again, or "
 				       "restart the service.",
@@ -225,7 +226,7 @@ static void examine_denials(struct doctor *d)
 		if (m->gpus[i].render.error == EACCES)
 			add_denied(&m->host, &m->gpus[i].render, &denial);
 	if (denial.evidence.count)
-		report_denied(d, m->kfd.error == EACCES ? "kfd-denied" : "render-denied", &denial);
+		report_denied(d, m->kfd.error == EACCES ? FINDING_KFD_DENIED : FINDING_RENDER_DENIED, &denial);
 }
 
 static bool is_wedged(int error)
@@ -237,7 +238,7 @@ static bool is_wedged(int error)
 static void examine_disagreement(struct doctor *d, const struct device *device, const struct gpu_row *gpu)
 {
 	if (!device->error && (device->access_error == EPERM || device->exists_error == EPERM))
-		doctor_add(d, "cgroup-denied", SEVERITY_WARNING, gpu,
+		doctor_add(d, FINDING_CGROUP_DENIED, SEVERITY_WARNING, gpu,
 			   text_format("%s opens, but access() on it gives EPERM, so programs that ask first, as "
 				       "PyTorch does, find no "
 				       "GPU. The device cgroup must grant rwm, not just rw.",
@@ -254,14 +255,14 @@ static void examine_render_nodes(struct doctor *d)
 	if (d->verdict->withheld_count == m->gpu_count && (first->refused || first->render.error == EPERM))
 		report_cgroup(d, first->render.path ? &first->render : &(struct device){ .path = "every render node" });
 	else if (d->verdict->withheld_count == m->gpu_count)
-		report_missing(d, "render-missing", first->render.path,
+		report_missing(d, FINDING_RENDER_MISSING, first->render.path,
 			       make_node(d, first->render.path, DRM_MAJOR, first->minor.value));
 	for (size_t i = 0; i < d->report->gpu_count; i++) {
 		const struct gpu_row *row = &d->report->gpus[i];
 
 		examine_disagreement(d, &row->gpu->render, row);
 		if (is_wedged(row->gpu->render.error))
-			doctor_add(d, "render-denied", SEVERITY_ERROR, row,
+			doctor_add(d, FINDING_RENDER_DENIED, SEVERITY_ERROR, row,
 				   text_format("opening %s gives %s. That is no matter of permissions: the driver has "
 					       "probably lost this "
 					       "GPU, and the runtime stops for all. Reload it, or reboot.",
@@ -279,13 +280,13 @@ void doctor_access(struct doctor *d)
 		if (m->others[i]->vendor.value == VENDOR_AMD && text_same(m->others[i]->driver, "vfio-pci"))
 			buf_printf(&lent, " vfio-pci holds %s.", m->others[i]->pci);
 	if (error_is_absence(m->kfd.error)) {
-		report_missing(d, "kfd-missing", "/dev/kfd",
+		report_missing(d, FINDING_KFD_MISSING, "/dev/kfd",
 			       m->host.kfd_major.known ? make_node(d, "/dev/kfd", m->host.kfd_major.value, 0)
 						       : reload(d));
 	} else if (m->kfd.error == EPERM) {
 		report_cgroup(d, &m->kfd);
 	} else if (is_wedged(m->kfd.error)) {
-		doctor_add(d, "kfd-wedged", SEVERITY_ERROR, NULL,
+		doctor_add(d, FINDING_KFD_WEDGED, SEVERITY_ERROR, NULL,
 			   text_format("Opening /dev/kfd gives %s, so no GPU works. That is no matter of permissions: "
 				       "KFD stays broken "
 				       "after a GPU was unbound or unplugged.%s Reload the driver, or reboot.",

@@ -1,18 +1,21 @@
-/* Collects the findings, merges those that several GPUs share, and puts the root cause first. */
+/* Collects the findings, merging those that several GPUs share, and words the exports that cure one. */
 #include "doctor.h"
 
-void doctor_add(struct doctor *d, const char *id, enum severity severity, const struct gpu_row *gpu,
+#define FINDING_INFO(name, id, area) { (id), (area) },
+const struct finding_info finding_infos[FINDING_COUNT] = { FINDINGS(FINDING_INFO) };
+
+void doctor_add(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
 		const char *message, const char *fix)
 {
 	struct draft *draft = NULL;
 
 	for (size_t i = 0; i < d->count && !draft; i++)
-		if (text_same(d->drafts[i].id, id) && text_same(d->drafts[i].message, message) &&
+		if (d->drafts[i].kind == kind && text_same(d->drafts[i].message, message) &&
 		    text_same(d->drafts[i].fix, fix))
 			draft = &d->drafts[i];
 	if (!draft) {
 		draft = APPEND(d->drafts, d->count);
-		*draft = (struct draft){ .id = id, .message = message, .fix = fix, .severity = severity };
+		*draft = (struct draft){ .kind = kind, .message = message, .fix = fix, .severity = severity };
 	}
 	if (severity < draft->severity)
 		draft->severity = severity;
@@ -60,6 +63,7 @@ const char *doctor_exports(const struct doctor *d, const struct env *env, const 
 
 	machine.env = *env;
 	machine.rocm = *rocm;
+	machine.code = install_code(rocm);
 	const struct verdict verdict = verdict_of(&machine, d->verdict->choices, false);
 	const struct change *changes = env_changes(&d->machine->env, &verdict.after, &count);
 
@@ -68,9 +72,9 @@ const char *doctor_exports(const struct doctor *d, const struct env *env, const 
 
 const char *doctor_exports_with(const struct doctor *d, const char *name, const char *value)
 {
-	struct env env = env_copy(&d->verdict->base);
+	struct env env = env_copy(&d->verdict->own);
 
-	env_set(&env, VAR_RECORD, NULL);
+	env_set(&env, VAR_LEDGER, NULL);
 	env_set(&env, name, value);
 	return doctor_exports(d, &env, &d->machine->rocm);
 }
@@ -78,43 +82,4 @@ const char *doctor_exports_with(const struct doctor *d, const char *name, const 
 const char *doctor_plan(const struct doctor *d)
 {
 	return commands(d->verdict->changes, d->verdict->change_count);
-}
-
-static struct finding finish(const struct draft *draft)
-{
-	static const char *const severities[] = { "error", "warning", "note" };
-	const char *subject = draft->gpu_count ? text_format("%s: ", gpus_text(draft->gpus, draft->gpu_count)) : "";
-
-	return (struct finding){
-		.id = draft->id,
-		.severity = severities[draft->severity],
-		.message = quote_terminal(text_format("%s%s", subject, draft->message)),
-		.fix = draft->fix,
-		.gpu = draft->gpu_count == 1 ? KNOWN(draft->gpus[0]) : UNKNOWN,
-	};
-}
-
-/* The areas run in the order in which a program meets them, and each skips what an earlier fault explains. */
-void doctor_examine(struct report *report)
-{
-	struct doctor d = { .report = report, .machine = report->machine, .verdict = &report->verdict };
-
-	doctor_driver(&d);
-	if (report->gpu_count && !report->machine->unsure) {
-		doctor_access(&d);
-		doctor_libraries(&d);
-		doctor_variables(&d);
-		doctor_kernels(&d);
-		doctor_needs(&d);
-		doctor_hardware(&d);
-	}
-	report->top.error_count = KNOWN(0);
-	for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++) {
-		for (size_t i = 0; i < d.count; i++) {
-			if (d.drafts[i].severity != severity)
-				continue;
-			*APPEND(report->findings, report->finding_count) = finish(&d.drafts[i]);
-			report->top.error_count.value += severity == SEVERITY_ERROR;
-		}
-	}
 }

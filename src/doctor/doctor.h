@@ -4,11 +4,63 @@
 
 #include "../report/report.h"
 
-enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE };
+/* Every finding: its name in the code, its stable id, and the part of the manual that has it. */
+// clang-format off
+#define FINDINGS(X) \
+	X(NO_GPU, "no-gpu", "Driver") \
+	X(DRIVER_ABSENT, "driver-absent", "Driver") \
+	X(DRIVER_BLOCKED, "driver-blocked", "Driver") \
+	X(WRONG_DRIVER, "wrong-driver", "Driver") \
+	X(NOT_IN_KFD, "not-in-kfd", "Driver") \
+	X(TOO_OLD, "too-old", "Driver") \
+	X(WSL, "wsl", "Driver") \
+	X(BAD_DATA, "bad-data", "Driver") \
+	X(KFD_MISSING, "kfd-missing", "Access") \
+	X(KFD_DENIED, "kfd-denied", "Access") \
+	X(KFD_WEDGED, "kfd-wedged", "Access") \
+	X(RENDER_MISSING, "render-missing", "Access") \
+	X(RENDER_DENIED, "render-denied", "Access") \
+	X(CGROUP_DENIED, "cgroup-denied", "Access") \
+	X(SELINUX, "selinux", "Access") \
+	X(ROCM_ABSENT, "rocm-absent", "Libraries") \
+	X(ROCM_BROKEN, "rocm-broken", "Libraries") \
+	X(NO_BLAS, "no-blas", "Libraries") \
+	X(ROCM_MIXED, "rocm-mixed", "Libraries") \
+	X(LOADER_PATH, "loader-path", "Libraries") \
+	X(NO_KERNELS, "no-kernels", "Libraries") \
+	X(TORCH_NOT_ROCM, "torch-not-rocm", "Libraries") \
+	X(OVERRIDE_NEEDED, "override-needed", "Environment") \
+	X(OVERRIDE_INVALID, "override-invalid", "Environment") \
+	X(OVERRIDE_WRONG, "override-wrong", "Environment") \
+	X(OVERRIDE_RISKY, "override-risky", "Environment") \
+	X(OVERRIDE_NEEDLESS, "override-needless", "Environment") \
+	X(MASK_INVALID, "mask-invalid", "Environment") \
+	X(MASK_CONFLICT, "mask-conflict", "Environment") \
+	X(IGPU_VISIBLE, "igpu-visible", "Environment") \
+	X(PCIE_NARROW, "pcie-narrow", "Hardware") \
+	X(NO_ATOMICS, "no-atomics", "Hardware") \
+	X(PARTITIONS_MISSING, "partitions-missing", "Hardware") \
+	X(APU_MEMORY, "apu-memory", "Hardware") \
+	X(OLD_DRIVER, "old-driver", "Hardware") \
+	X(MIXED_MODELS, "mixed-models", "Hardware")
+// clang-format on
+
+#define FINDING_NAME(name, id, area) FINDING_##name,
+enum finding_kind { FINDINGS(FINDING_NAME) FINDING_COUNT };
+
+struct finding_info {
+	const char *id, *area;
+};
+
+extern const struct finding_info finding_infos[FINDING_COUNT];
+
+/* examine.c: adds the findings and their counts to a report. */
+void doctor_examine(struct report *report);
 
 /* A finding in the making. GPUs with the same one share it. */
 struct draft {
-	const char *id, *message, *fix;
+	enum finding_kind kind;
+	const char *message, *fix;
 	enum severity severity;
 	uint32_t *gpus;
 	size_t gpu_count;
@@ -20,10 +72,11 @@ struct doctor {
 	const struct verdict *verdict;
 	struct draft *drafts;
 	size_t count;
+	struct list faulted; /* the overrides that have a finding */
 };
 
-/* `gpu` may be NULL. If it is not, the message goes on after "GPU 0: ". */
-void doctor_add(struct doctor *d, const char *id, enum severity severity, const struct gpu_row *gpu,
+/* doctor.c: what the areas share. `gpu` may be NULL. If it is not, the message goes on after "GPU 0: ". */
+void doctor_add(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
 		const char *message, const char *fix);
 bool doctor_has_fault(const struct doctor *d, const struct gpu_row *gpu); /* an error that may be about this GPU */
 const char *doctor_sudo(const struct doctor *d);

@@ -13,7 +13,7 @@ static void examine_link(struct doctor *d, const struct gpu_row *row)
 	if (row->gpu->integrated.value)
 		return;
 	if (row->gpu->cpu_link_flags.value & LINK_NO_ATOMICS)
-		doctor_add(d, "no-atomics", SEVERITY_WARNING, row,
+		doctor_add(d, FINDING_NO_ATOMICS, SEVERITY_WARNING, row,
 			   "its link to the CPU has no PCIe atomics (flags in io_links/0), so kernels that call the "
 			   "host, as some of "
 			   "PyTorch's do, probably fail. Use a slot that is wired to the CPU.",
@@ -22,7 +22,7 @@ static void examine_link(struct doctor *d, const struct gpu_row *row)
 		return;
 	const bool by_slot = card->slot_width.known && card->slot_width.value <= card->link_width.value;
 
-	doctor_add(d, "pcie-narrow", SEVERITY_WARNING, row,
+	doctor_add(d, FINDING_PCIE_NARROW, SEVERITY_WARNING, row,
 		   text_format("the card has %" PRId64 " lanes, but the link at %s has %" PRId64
 			       ", which slows transfers. %s",
 			       card->design_width.value, card->narrowest, card->link_width.value,
@@ -47,7 +47,7 @@ static void examine_partitions(struct doctor *d, const struct gpu_row *row)
 	for (size_t i = 0; i < m->other_count; i++)
 		if (m->others[i]->driver)
 			buf_printf(&holders, ", and %s at %s holds one", m->others[i]->driver, m->others[i]->pci);
-	doctor_add(d, "partitions-missing", SEVERITY_WARNING, NULL,
+	doctor_add(d, FINDING_PARTITIONS_MISSING, SEVERITY_WARNING, NULL,
 		   text_format("The card at %s has %" PRIu32 " of its %" PRId64
 			       " partitions, so a part of it is idle. Probably the "
 			       "kernel ran out of DRM devices: older ones allow 64%s. Use a newer kernel, or free one.",
@@ -59,26 +59,26 @@ static void examine_apu(struct doctor *d, const struct gpu_row *row)
 {
 	const int64_t pool = row->memory_total.value, carve_out = row->vram_total.value;
 
-	if (row->gpu->gfx == GFX(11, 5, 1) && !row->gpu->cwsr_size.known && !row->gpu->damage)
-		doctor_add(d, "old-driver", SEVERITY_WARNING, row,
+	if (gfx_has(row->gpu->gfx, TRAIT_SAVE_AREA) && !row->gpu->cwsr_size.known && !row->gpu->damage)
+		doctor_add(d, FINDING_OLD_DRIVER, SEVERITY_WARNING, row,
 			   text_format("its KFD node has no cwsr_size, so this %s driver probably lacks a fix that "
-				       "gfx1151 needs, and "
+				       "%s needs, and "
 				       "programs may die of page faults. Use a kernel that has it%s; a higher version "
 				       "number alone is no proof.",
-				       d->machine->driver_version ? "DKMS" : "in-tree",
+				       d->machine->driver_version ? "DKMS" : "in-tree", row->gfx,
 				       d->machine->driver_version ? ", and remove amdgpu-dkms" : ""),
 			   "grep cwsr_size /sys/class/kfd/kfd/topology/nodes/*/properties");
 	if (!row->gpu->integrated.value || !pool || !carve_out || row->partition.known)
 		return;
 	if (carve_out > pool + pool / 8)
-		doctor_add(d, "apu-memory", SEVERITY_WARNING, row,
+		doctor_add(d, FINDING_APU_MEMORY, SEVERITY_WARNING, row,
 			   text_format("the firmware sets %s aside for it, but ROCm gets only %s. Kernels before "
 				       "6.16.9 do that: upgrade, "
 				       "or make the carve-out small and raise ttm.pages_limit.",
 				       text_size(carve_out), text_size(pool)),
 			   "uname -r");
 	else if (pool > 2 * carve_out && fate_is_usable(row->fate))
-		doctor_add(d, "apu-memory", SEVERITY_NOTE, row,
+		doctor_add(d, FINDING_APU_MEMORY, SEVERITY_NOTE, row,
 			   text_format("ROCm allocates from %s of system memory, not from the %s carve-out that some "
 				       "tools show. The "
 				       "kernel option ttm.pages_limit sets it.",
@@ -100,7 +100,7 @@ void doctor_hardware(struct doctor *d)
 			list_add_once(&models, row->name);
 	}
 	if (models.count > 1)
-		doctor_add(d, "mixed-models", SEVERITY_NOTE, NULL,
+		doctor_add(d, FINDING_MIXED_MODELS, SEVERITY_NOTE, NULL,
 			   text_format("The usable GPUs differ (%s). Work that is split evenly waits for the slowest.",
 				       list_join(&models, ", ")),
 			   NULL);

@@ -4,7 +4,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define SHOW_INSTALLS "gpuinfo --libs"
+/* Where no command cures it, this shows more. */
+static const char *or_look(const char *cure)
+{
+	return cure ? cure : "gpuinfo --libs";
+}
 
 static const char *install_command(const struct doctor *d, const char *debian, const char *rpm, const char *arch)
 {
@@ -15,7 +19,7 @@ static const char *install_command(const struct doctor *d, const char *debian, c
 	if (text_in(family, "fedora suse"))
 		return text_format("%s%s install %s", sudo, text_same(family, "suse") ? "zypper" : "dnf",
 				   quote_sh(rpm));
-	return text_same(family, "arch") && arch ? text_format("%spacman -S %s", sudo, arch) : SHOW_INSTALLS;
+	return text_same(family, "arch") && arch ? text_format("%spacman -S %s", sudo, arch) : NULL;
 }
 
 static const char *install_blas(const struct doctor *d)
@@ -23,7 +27,7 @@ static const char *install_blas(const struct doctor *d)
 	const char *dir = d->machine->rocm.dir;
 
 	if (dir && !text_after(dir, "/usr/") && !text_after(dir, "/opt/")) /* no system package goes there */
-		return SHOW_INSTALLS;
+		return NULL;
 	return install_command(d, text_after(dir, "/opt/") ? "hipblas" : "libhipblas-dev", "hipblas", "hipblas");
 }
 
@@ -33,7 +37,7 @@ static const char *install_library(const struct doctor *d, const char *soname)
 	const char *major = text_after(strstr(soname, ".so."), ".so.");
 
 	if (!major || strchr(soname, '/'))
-		return SHOW_INSTALLS;
+		return NULL;
 	const struct list parts =
 		text_split(text_lower(text_copy(soname, (size_t)(major - soname) - strlen(".so."))), "_");
 	const char *stem = list_join(&parts, "-");
@@ -47,32 +51,30 @@ static const char *repair(const struct doctor *d, const struct install *install)
 {
 	if (install->missing)
 		return install_library(d, install->missing);
-	return strstr(install->problem, "ROCBLAS_TENSILE_LIBPATH") ? "unset ROCBLAS_TENSILE_LIBPATH" : SHOW_INSTALLS;
+	return install->problem.code == PROBLEM_NO_FORCED_INDEX ? "unset ROCBLAS_TENSILE_LIBPATH" : NULL;
 }
 
 static void examine_incomplete(struct doctor *d)
 {
 	const struct install *rocm = &d->machine->rocm;
 
-	if (rocm->status == ROCM_ABSENT)
-		doctor_add(d, "rocm-absent", SEVERITY_ERROR, NULL,
+	if (install_status(rocm) == ROCM_ABSENT)
+		doctor_add(d, FINDING_ROCM_ABSENT, SEVERITY_ERROR, NULL,
 			   "No ROCm was found, so no program can use the GPU unless it brings its own. Install ROCm "
 			   "with hipBLAS, "
 			   "activate the Python environment that has it, or set ROCM_PATH.",
-			   install_blas(d));
-	else if (rocm->status == ROCM_NO_BLAS)
-		doctor_add(d, "no-blas", SEVERITY_ERROR, NULL,
+			   or_look(install_blas(d)));
+	else if (install_status(rocm) == ROCM_NO_BLAS)
+		doctor_add(d, FINDING_NO_BLAS, SEVERITY_ERROR, NULL,
 			   text_format("The ROCm in %s has a runtime, but %s, which nearly every GPU program needs.",
-				       rocm->dir, rocm->problem),
-			   install_blas(d));
+				       rocm->dir, install_flaw(rocm)),
+			   or_look(install_blas(d)));
 	else
-		doctor_add(d, "rocm-broken", SEVERITY_ERROR, NULL,
+		doctor_add(d, FINDING_ROCM_BROKEN, SEVERITY_ERROR, NULL,
 			   text_format("The ROCm in %s is broken: %s. Programs fail when they load it%s.", rocm->dir,
-				       rocm->problem,
-				       text_same(repair(d, rocm), SHOW_INSTALLS)
-					       ? "; install what is missing, or reinstall it"
-					       : ""),
-			   repair(d, rocm));
+				       install_flaw(rocm),
+				       repair(d, rocm) ? "" : "; install what is missing, or reinstall it"),
+			   or_look(repair(d, rocm)));
 }
 
 /* A broken install that comes before the one in use is what some programs will load. */
@@ -80,23 +82,23 @@ static void examine_skipped(struct doctor *d)
 {
 	const struct machine *m = d->machine;
 
-	for (size_t i = 0; i < m->install_count && m->installs[i].status != ROCM_COMPLETE; i++)
-		if (m->installs[i].status == ROCM_BROKEN &&
+	for (size_t i = 0; i < m->install_count && install_status(&m->installs[i]) != ROCM_COMPLETE; i++)
+		if (install_status(&m->installs[i]) == ROCM_BROKEN &&
 		    (m->installs[i].files[LIB_HIP] || m->installs[i].files[LIB_ROCBLAS] || m->installs[i].is_private))
-			doctor_add(d, "rocm-broken", SEVERITY_WARNING, NULL,
+			doctor_add(d, FINDING_ROCM_BROKEN, SEVERITY_WARNING, NULL,
 				   text_format("The ROCm in %s (from %s) is broken: %s. Programs that load it fail; "
 					       "the one in %s is judged instead.",
-					       m->installs[i].dir, m->installs[i].origin, m->installs[i].problem,
+					       m->installs[i].dir, m->installs[i].origin, install_flaw(&m->installs[i]),
 					       m->rocm.dir),
-				   repair(d, &m->installs[i]));
+				   or_look(repair(d, &m->installs[i])));
 }
 
 /* Takes the other install off LD_LIBRARY_PATH, and puts ours first unless its programs find it by themselves. */
 static const char *unshadow(const struct doctor *d, const char *other_dir)
 {
-	const struct list entries = text_words(env_get(&d->verdict->base, VAR_LIBRARY_PATH), ":");
+	const struct list entries = text_words(env_get(&d->verdict->own, VAR_LIBRARY_PATH), ":");
 	struct install rocm = d->machine->rocm;
-	struct env env = env_copy(&d->verdict->base);
+	struct env env = env_copy(&d->verdict->own);
 	struct list kept = { 0 };
 
 	if (!rocm.is_private)
@@ -106,9 +108,7 @@ static const char *unshadow(const struct doctor *d, const char *other_dir)
 			list_add_once(&kept, entries.items[i]);
 	env_set(&env, VAR_LIBRARY_PATH, kept.count ? list_join(&kept, ":") : NULL);
 	rocm.shadowed = (struct targets){ 0 };
-	const char *fix = doctor_exports(d, &env, &rocm);
-
-	return fix ? fix : SHOW_INSTALLS;
+	return doctor_exports(d, &env, &rocm);
 }
 
 static void examine_shadows(struct doctor *d)
@@ -117,7 +117,8 @@ static void examine_shadows(struct doctor *d)
 	enum severity severity = SEVERITY_WARNING;
 
 	for (size_t i = 0; i < d->report->gpu_count; i++)
-		if (!d->report->gpus[i].fate->target && plan_is_shadowed(d->verdict, d->report->gpus[i].gpu->gfx))
+		if (!d->report->gpus[i].fate->target &&
+		    code_is_shadowed(&d->machine->code, d->report->gpus[i].gpu->gfx))
 			severity = SEVERITY_ERROR;
 	for (enum library library = LIB_COUNT; library--;) {
 		const char *taken = rocm->loaded[library];
@@ -125,14 +126,14 @@ static void examine_shadows(struct doctor *d)
 		if (!taken)
 			continue;
 		doctor_add(
-			d, "rocm-mixed", severity, NULL,
+			d, FINDING_ROCM_MIXED, severity, NULL,
 			text_format(
 				"The ROCm in use is in %s, but the loader takes %s from elsewhere. %s", rocm->dir,
 				taken,
 				severity == SEVERITY_ERROR
 					? "That install has no kernels for a GPU here."
 					: "Libraries of two releases fail together, often with an undefined symbol."),
-			text_same(taken, rocm->files[library]) ? SHOW_INSTALLS : unshadow(d, path_dir(taken)));
+			or_look(text_same(taken, rocm->files[library]) ? NULL : unshadow(d, path_dir(taken))));
 		return;
 	}
 }
@@ -144,7 +145,7 @@ static void examine_old_path(struct doctor *d)
 
 	for (size_t i = 0; i < entries.count; i++)
 		if (!env_has_path(&d->verdict->after, entries.items[i]))
-			doctor_add(d, "rocm-mixed", SEVERITY_WARNING, NULL,
+			doctor_add(d, FINDING_ROCM_MIXED, SEVERITY_WARNING, NULL,
 				   text_format("An earlier eval put %s on LD_LIBRARY_PATH, so programs may load that "
 					       "ROCm and not the one in "
 					       "%s, which is judged here. If --rocm chose it, give that option again.",
@@ -164,14 +165,14 @@ static void examine_python(struct doctor *d)
 
 	if (host->torch_dir)
 		doctor_add(
-			d, "torch-not-rocm", is_for_nvidia(d) ? SEVERITY_NOTE : SEVERITY_ERROR, NULL,
+			d, FINDING_TORCH_NOT_ROCM, is_for_nvidia(d) ? SEVERITY_NOTE : SEVERITY_ERROR, NULL,
 			text_format("The torch in %s is %s, which is not a ROCm build, so it cannot use an AMD GPU. A "
 				    "plain pip install gives "
 				    "such a build. Remove it, then run the ROCm command from PyTorch's install page.",
 				    host->torch_dir, host->torch_version),
 			"pip uninstall torch");
 	if (host->libstdcxx && host->glibcxx < rocm->glibcxx)
-		doctor_add(d, "rocm-mixed", SEVERITY_WARNING, NULL,
+		doctor_add(d, FINDING_ROCM_MIXED, SEVERITY_WARNING, NULL,
 			   text_format("This ROCm needs GLIBCXX_3.4.%" PRIu32
 				       ", but the conda environment's Python loads %s, which ends "
 				       "at 3.4.%" PRIu32 ". Imports that load ROCm fail.",
@@ -185,13 +186,13 @@ static void examine_reach(struct doctor *d)
 	const char *plan = doctor_plan(d);
 
 	if (rocm->needs_path && strchr(rocm->dir, ';'))
-		doctor_add(d, "loader-path", SEVERITY_ERROR, NULL,
+		doctor_add(d, FINDING_LOADER_PATH, SEVERITY_ERROR, NULL,
 			   text_format("The loader splits LD_LIBRARY_PATH at semicolons, so it cannot be told of %s. "
 				       "Move the install.",
 				       rocm->dir),
-			   SHOW_INSTALLS);
+			   or_look(NULL));
 	else if (rocm->needs_path && !env_has_path(&d->machine->env, rocm->dir) && plan && d->verdict->usable_count)
-		doctor_add(d, "loader-path", SEVERITY_ERROR, NULL,
+		doctor_add(d, FINDING_LOADER_PATH, SEVERITY_ERROR, NULL,
 			   text_format("Neither LD_LIBRARY_PATH nor the loader's cache leads to the ROCm in %s, so "
 				       "programs cannot load it, "
 				       "or load another.",
@@ -201,9 +202,9 @@ static void examine_reach(struct doctor *d)
 
 void doctor_libraries(struct doctor *d)
 {
-	if (d->machine->rocm.status != ROCM_COMPLETE) {
+	if (install_status(&d->machine->rocm) != ROCM_COMPLETE) {
 		/* The right torch would bring its own ROCm. */
-		if (!d->machine->host.torch_dir || is_for_nvidia(d) || d->machine->rocm.status != ROCM_ABSENT)
+		if (!d->machine->host.torch_dir || is_for_nvidia(d) || install_status(&d->machine->rocm) != ROCM_ABSENT)
 			examine_incomplete(d);
 	} else if (d->machine->rocm.dir) {
 		examine_skipped(d);
@@ -221,7 +222,7 @@ static const struct install *install_serving(const struct machine *m, gfx_id gfx
 	for (size_t i = 0; i < m->install_count; i++) {
 		const struct install *other = &m->installs[i];
 
-		if (other->status == ROCM_COMPLETE && !text_same(other->dir, m->rocm.dir) &&
+		if (install_status(other) == ROCM_COMPLETE && !text_same(other->dir, m->rocm.dir) &&
 		    (targets_have(&other->targets, gfx) || (arch && targets_have(&other->targets, arch->stand_in))))
 			return other;
 	}
@@ -232,12 +233,12 @@ static const struct install *install_serving(const struct machine *m, gfx_id gfx
 static const char *switch_to(const struct doctor *d, const struct install *other)
 {
 	const struct machine *m = d->machine;
-	const char *path = env_get(&d->verdict->base, VAR_LIBRARY_PATH);
-	struct env env = env_copy(&d->verdict->base);
+	const char *path = env_get(&d->verdict->own, VAR_LIBRARY_PATH);
+	struct env env = env_copy(&d->verdict->own);
 
-	if (other->is_private || text_in(m->rocm.origin, "VIRTUAL_ENV CONDA_PREFIX"))
-		return SHOW_INSTALLS;
-	env_set(&env, VAR_RECORD, NULL);
+	if (other->is_private || m->rocm.by_python)
+		return NULL;
+	env_set(&env, VAR_LEDGER, NULL);
 	env_set(&env, "ROCM_PATH", text_in(path_base(other->dir), "lib lib64") ? path_dir(other->dir) : other->dir);
 	env_set(&env, VAR_LIBRARY_PATH, path && *path ? text_format("%s:%s", other->dir, path) : other->dir);
 	return doctor_exports(d, &env, other);
@@ -252,20 +253,20 @@ static void examine_unserved(struct doctor *d, const struct gpu_row *row)
 	const char *hide = in_the_way ? doctor_plan(d) : NULL;
 	enum severity severity = hip_index == NOWHERE ? SEVERITY_NOTE : SEVERITY_WARNING;
 
-	if (in_the_way && row->gpu->integrated.value && !d->verdict->users.rocr.name && !d->verdict->users.hip.name)
+	if (in_the_way && row->gpu->integrated.value && !verdict_is_masked(d->verdict))
 		return; /* it is igpu-visible */
 	if (!d->verdict->usable_count || hip_index == 0)
 		severity = SEVERITY_ERROR;
 	if (in_the_way && !hide)
-		hide = doctor_exports_with(d, d->verdict->users.hip.name ? d->verdict->users.hip.name : VAR_ROCR, NULL);
-	const char *fix = other ? switch_to(d, other) : SHOW_INSTALLS;
+		hide = doctor_exports_with(d, d->verdict->masks.hip.name ? d->verdict->masks.hip.name : VAR_ROCR, NULL);
+	const char *fix = other ? switch_to(d, other) : NULL;
 
-	doctor_add(d, row->fate->status == STATUS_TOO_OLD ? "too-old" : "no-kernels", severity, row,
+	doctor_add(d, row->fate->status == STATUS_TOO_OLD ? FINDING_TOO_OLD : FINDING_NO_KERNELS, severity, row,
 		   text_format("%s, so programs fail on it. %s serves %s. %s", row->reason,
-			       m->rocm.dir ? m->rocm.dir : "The assumed ROCm", targets_text(&m->rocm.targets, " "),
+			       m->rocm.dir ? m->rocm.dir : "The assumed ROCm", targets_text(&m->code.targets, " "),
 			       other ? text_format("The ROCm in %s does serve it.", other->dir)
 				     : "No override is sound; it takes a ROCm built for this target."),
-		   hide && text_same(fix, SHOW_INSTALLS) ? hide : fix);
+		   or_look(fix ? fix : hide));
 }
 
 /* Returns whether the kernels that would serve this GPU are there, but damaged. */
@@ -274,15 +275,15 @@ static bool examine_damage(struct doctor *d, const struct gpu_row *row)
 	const struct install *rocm = &d->machine->rocm;
 	const struct arch *arch = arch_find(row->gpu->gfx);
 
-	for (size_t i = 0; i < rocm->kernel_fault_count && rocm->status == ROCM_COMPLETE; i++) {
+	for (size_t i = 0; i < rocm->kernel_fault_count && install_status(rocm) == ROCM_COMPLETE; i++) {
 		const struct kernel_fault *fault = &rocm->kernel_faults[i];
 
 		if (fault->gfx != row->gpu->gfx && (row->fate->target || !arch || fault->gfx != arch->stand_in))
 			continue;
-		doctor_add(d, "rocm-broken", row->fate->target ? SEVERITY_WARNING : SEVERITY_ERROR, row,
+		doctor_add(d, FINDING_ROCM_BROKEN, row->fate->target ? SEVERITY_WARNING : SEVERITY_ERROR, row,
 			   text_format("the kernels for %s cannot be used: %s. Reinstall rocBLAS.",
-				       gfx_name(fault->gfx), fault->problem),
-			   SHOW_INSTALLS);
+				       gfx_name(fault->gfx), problem_text(&fault->problem)),
+			   or_look(NULL));
 		return true;
 	}
 	return false;
@@ -295,25 +296,25 @@ void doctor_kernels(struct doctor *d)
 	if (now->failure == FAILS_OLD_GPU) {
 		const struct gpu *old = &d->machine->gpus[now->culprit];
 
-		doctor_add(
-			d, "too-old", SEVERITY_ERROR, NULL,
-			text_format(
-				"GPU %" PRIu32
-				" is older than gfx9, and while %s can be opened, ROCm 7.0 to 7.2 does not start for "
-				"any GPU; no mask helps. Use ROCm 6.4 or older, leave the card out of the container, "
-				"or remove its "
-				"node until the next boot, which also ends its 3D acceleration.",
-				d->verdict->fates[now->culprit].index, old->render.path),
-			text_format("%srm %s", doctor_sudo(d), old->render.path));
+		doctor_add(d, FINDING_TOO_OLD, SEVERITY_ERROR, NULL,
+			   text_format(
+				   "GPU %" PRIu32
+				   " is older than gfx9, and while %s can be opened, ROCm %s does not start for "
+				   "any GPU; no mask helps. Use ROCm %s or older, leave the card out of the container, "
+				   "or remove its "
+				   "node until the next boot, which also ends its 3D acceleration.",
+				   d->verdict->fates[now->culprit].index, old->render.path, old_gpu_releases(),
+				   release_text(release_before(releases_with(FEATURE_OLD_STOPS_ALL).oldest))),
+			   text_format("%srm %s", doctor_sudo(d), old->render.path));
 	}
 	for (size_t i = 0; i < d->report->gpu_count; i++) {
 		const struct gpu_row *row = &d->report->gpus[i];
 
-		if (row->fate->status <= STATUS_HIDDEN || examine_damage(d, row) ||
-		    plan_is_shadowed(d->verdict, row->gpu->gfx))
+		if (!fate_is_judged(row->fate) || examine_damage(d, row) ||
+		    code_is_shadowed(&d->machine->code, row->gpu->gfx))
 			continue;
-		if (row->fate->status == STATUS_TOO_OLD && d->machine->rocm.status != ROCM_COMPLETE)
-			doctor_add(d, "too-old", SEVERITY_NOTE, row, text_format("%s.", row->reason), NULL);
+		if (row->fate->status == STATUS_TOO_OLD && install_status(&d->machine->rocm) != ROCM_COMPLETE)
+			doctor_add(d, FINDING_TOO_OLD, SEVERITY_NOTE, row, text_format("%s.", row->reason), NULL);
 		else if (row->fate->status == STATUS_TOO_OLD || row->fate->status == STATUS_UNSUPPORTED)
 			examine_unserved(d, row);
 	}

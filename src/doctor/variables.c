@@ -15,20 +15,22 @@ static void examine_override(struct doctor *d, const struct gpu_row *row)
 	const char *setting = setting_text(sight->override->name, sight->override->value);
 	const char *target = sight->gfx ? gfx_name(sight->gfx) : "gfx000";
 	const enum fit fit = gfx_fit(row->gpu->gfx, sight->gfx);
-	const bool lacks_kernels = d->machine->rocm.status == ROCM_COMPLETE && !plan_serves(v, sight->gfx);
+	const bool lacks_kernels = install_status(&d->machine->rocm) == ROCM_COMPLETE && !plan_serves(v, sight->gfx);
 	const char *plan = v->usable_count ? doctor_plan(d) : NULL;
 
 	if (sight->gfx == row->gpu->gfx || row->gpu->damage || v->now.failure != STARTS || sight->rocr_place == NOWHERE)
 		return;
-	if (!row->fate->allowed || (sight->hip_knows && sight->hip_index == NOWHERE)) {
+	const size_t before = d->count;
+
+	if (!fate_is_candidate(row->fate) || (sight->hip_knows && sight->hip_index == NOWHERE)) {
 		if (fit == FIT_NEVER && sight->agent != NOWHERE)
-			doctor_add(d, "override-wrong", SEVERITY_WARNING, row,
+			doctor_add(d, FINDING_OVERRIDE_WRONG, SEVERITY_WARNING, row,
 				   text_format("%s makes this %s a %s. HIP's mask hides it, but HIP still sets it up, "
 					       "and can crash.",
 					       setting, row->gfx, target),
 				   plan ? plan : without(d, sight->override->name));
 	} else if (fit == FIT_NEVER || lacks_kernels) {
-		doctor_add(d, "override-wrong", SEVERITY_ERROR, row,
+		doctor_add(d, FINDING_OVERRIDE_WRONG, SEVERITY_ERROR, row,
 			   text_format("%s makes this %s a %s, %s.", setting, row->gfx, target,
 				       fit == FIT_NEVER ? "whose code it cannot run: programs fault or hang"
 							: "which this ROCm cannot serve"),
@@ -37,21 +39,15 @@ static void examine_override(struct doctor *d, const struct gpu_row *row)
 		const struct arch *arch = arch_find(row->gpu->gfx);
 		const bool has_better = plan_serves(v, row->gpu->gfx) || (arch && plan_serves(v, arch->stand_in));
 
-		doctor_add(d, "override-risky", SEVERITY_WARNING, row,
+		doctor_add(d, FINDING_OVERRIDE_RISKY, SEVERITY_WARNING, row,
 			   text_format("%s runs %s code on this %s. The chips differ, so some kernels may hang or give "
 				       "wrong results.%s",
 				       setting, target, row->gfx,
 				       has_better ? "" : " This ROCm has nothing that fits better."),
 			   has_better ? without(d, sight->override->name) : "gpuinfo --libs");
 	}
-}
-
-static bool is_reported(const struct doctor *d, const char *setting)
-{
-	for (size_t i = 0; i < d->count; i++)
-		if (text_after(d->drafts[i].message, setting))
-			return true;
-	return false;
+	if (d->count > before)
+		list_add(&d->faulted, sight->override->name);
 }
 
 /* A variable that is malformed, reaches no GPU, or is of use to none. */
@@ -60,7 +56,7 @@ static void examine_override_variable(struct doctor *d, const struct var *var)
 	const struct verdict *v = d->verdict;
 	const char *setting = setting_text(var->name, var->value);
 	const struct change unset = { var->name, NULL, NULL };
-	bool applies = false, helps = d->machine->rocm.status != ROCM_COMPLETE;
+	bool applies = false, helps = install_status(&d->machine->rocm) != ROCM_COMPLETE;
 	int32_t first_node = NOWHERE;
 	gfx_id gfx = 0;
 
@@ -72,28 +68,29 @@ static void examine_override_variable(struct doctor *d, const struct var *var)
 		first_node = sight->node_id == NOWHERE ? first_node : sight->node_id;
 	}
 	if (applies && !gfx_parse_override(var->value, &gfx))
-		doctor_add(d, "override-invalid", SEVERITY_ERROR, NULL,
+		doctor_add(d, FINDING_OVERRIDE_INVALID, SEVERITY_ERROR, NULL,
 			   text_format("%s is not three decimal numbers such as 10.3.0, so the runtime does not start.",
 				       setting),
 			   without(d, var->name));
 	else if (!applies && first_node != NOWHERE)
-		doctor_add(d, "override-needless", SEVERITY_NOTE, NULL,
+		doctor_add(d, FINDING_OVERRIDE_NEEDLESS, SEVERITY_NOTE, NULL,
 			   text_format("%s reaches no GPU: %s.", setting,
-				       v->rules.each->per_node
+				       v->rules.each->features & FEATURE_PER_NODE
 					       ? text_format("the first GPU is number %" PRId32
 							     ", and a numbered variable outranks the plain one",
 							     first_node)
-					       : "the runtime reads the numbered form only from ROCm 6.3"),
+					       : text_format("the runtime reads the numbered form only from ROCm %s",
+							     release_first(FEATURE_PER_NODE))),
 			   change_command(&unset));
-	else if (applies && !helps && !is_reported(d, setting))
-		doctor_add(d, "override-needless", SEVERITY_NOTE, NULL,
+	else if (applies && !helps && !list_has(&d->faulted, var->name))
+		doctor_add(d, FINDING_OVERRIDE_NEEDLESS, SEVERITY_NOTE, NULL,
 			   text_format("%s is not needed: this ROCm has kernels for the real target.", setting),
 			   without(d, var->name));
 }
 
 static void examine_mask(struct doctor *d, const struct mask *mask)
 {
-	const struct view *view = &d->verdict->users;
+	const struct view *view = &d->verdict->masks;
 	const char *fault = reason_for_mask(mask), *setting = mask->name ? setting_text(mask->name, mask->value) : NULL;
 	const bool stacked = mask == &view->hip && view->rocr.name && view->rocr.count < view->rocr.offered;
 	const size_t left = mask->fault == MASK_BLANK ? 0 : mask->count;
@@ -104,19 +101,19 @@ static void examine_mask(struct doctor *d, const struct mask *mask)
 	const char *fix = doctor_exports_with(d, mask->name, mask->count ? mask_text(mask->kept, mask->count) : NULL);
 
 	if (mask_hides_on_purpose(mask) || !fault)
-		doctor_add(d, "mask-invalid", *mask->value ? SEVERITY_WARNING : SEVERITY_ERROR, NULL,
+		doctor_add(d, FINDING_MASK_INVALID, *mask->value ? SEVERITY_WARNING : SEVERITY_ERROR, NULL,
 			   text_format("%s hides every GPU.%s", setting,
 				       *mask->value ? "" : " An empty value does not mean unset."),
 			   fix);
 	else if (stacked && (mask->fault == MASK_RANGE || mask->fault == MASK_NO_UUID))
-		doctor_add(d, "mask-conflict", severity, NULL,
+		doctor_add(d, FINDING_MASK_CONFLICT, severity, NULL,
 			   text_format("%s leaves %zu of %zu GPUs, numbered from 0. %s then asks for %s of those, so "
 				       "%zu remain%s.",
 				       setting_text(VAR_ROCR, view->rocr.value), view->rocr.count, view->rocr.offered,
 				       setting, mask->token, left, left == 1 ? "s" : ""),
 			   fix);
 	else
-		doctor_add(d, "mask-invalid", severity, NULL,
+		doctor_add(d, FINDING_MASK_INVALID, severity, NULL,
 			   text_format("%s leaves %zu of %zu GPUs: %s.%s", setting, left, mask->offered, fault,
 				       mask->fault == MASK_REPEAT && mask == &view->hip
 					       ? " PyTorch counts such a list as no GPU."
@@ -129,13 +126,13 @@ static bool is_outranked(const struct doctor *d)
 {
 	const struct verdict *v = d->verdict;
 
-	return text_same(v->users.hip.name, VAR_CUDA) && text_same(v->now.hip.name, VAR_HIP) &&
+	return text_same(v->masks.hip.name, VAR_CUDA) && text_same(v->now.hip.name, VAR_HIP) &&
 	       !text_same(v->now.hip.value, env_get(&v->after, VAR_HIP));
 }
 
 static void examine_masks(struct doctor *d)
 {
-	const struct view *view = &d->verdict->users;
+	const struct view *view = &d->verdict->masks;
 	const char *hip = env_get(&d->machine->env, VAR_HIP), *cuda = env_get(&d->machine->env, VAR_CUDA);
 	const bool has_nvidia = machine_has_other(d->machine, VENDOR_NVIDIA);
 	const size_t before = d->count;
@@ -144,14 +141,14 @@ static void examine_masks(struct doctor *d)
 		return;
 	examine_mask(d, &view->rocr);
 	if (is_outranked(d))
-		doctor_add(d, "mask-conflict", SEVERITY_WARNING, NULL,
+		doctor_add(d, FINDING_MASK_CONFLICT, SEVERITY_WARNING, NULL,
 			   text_format("%s has no effect on HIP, because %s, from an earlier eval, outranks it. The "
 				       "next eval will follow it.",
 				       setting_text(VAR_CUDA, view->hip.value), setting_text(VAR_HIP, hip)),
 			   doctor_plan(d));
 	else if (text_same(view->hip.name, VAR_CUDA) && has_nvidia && view->hip.offered && !view->hip.count)
 		doctor_add(
-			d, "mask-conflict", SEVERITY_ERROR, NULL,
+			d, FINDING_MASK_CONFLICT, SEVERITY_ERROR, NULL,
 			text_format("%s is probably meant for the NVIDIA GPU, but HIP obeys it too, and lists nothing. "
 				    "A mask of its own "
 				    "outranks it.",
@@ -162,7 +159,7 @@ static void examine_masks(struct doctor *d)
 	else
 		examine_mask(d, &view->hip);
 	if (d->count == before && hip && cuda && *cuda && !text_same(hip, cuda) && !has_nvidia)
-		doctor_add(d, "mask-conflict", SEVERITY_WARNING, NULL,
+		doctor_add(d, FINDING_MASK_CONFLICT, SEVERITY_WARNING, NULL,
 			   text_format("%s and %s differ. HIP obeys the first, but vLLM and Ray refuse to start.",
 				       setting_text(VAR_HIP, hip), setting_text(VAR_CUDA, cuda)),
 			   "unset " VAR_CUDA);
@@ -187,13 +184,13 @@ static void examine_needy(struct doctor *d, const struct gpu_row *row)
 
 	if (row->fate->target != row->gpu->gfx && sight->gfx == row->gpu->gfx && d->verdict->now.failure == STARTS)
 		doctor_add(
-			d, "override-needed", SEVERITY_ERROR, row,
+			d, FINDING_OVERRIDE_NEEDED, SEVERITY_ERROR, row,
 			text_format("this ROCm cannot serve %s, so programs abort. It has kernels for %s, which fit.",
 				    row->gfx, gfx_name(row->fate->target)),
 			doctor_plan(d));
 	else if (!doctor_has_fault(d, row))
-		doctor_add(d, "mask-conflict", sight->hip_index == NOWHERE ? SEVERITY_ERROR : SEVERITY_WARNING, row,
-			   text_format("%s.", row->reason), doctor_plan(d));
+		doctor_add(d, FINDING_MASK_CONFLICT, sight->hip_index == NOWHERE ? SEVERITY_ERROR : SEVERITY_WARNING,
+			   row, text_format("%s.", row->reason), doctor_plan(d));
 }
 
 /* A GPU that programs see today, and that the exports would hide. */
@@ -203,12 +200,11 @@ static void examine_left_out(struct doctor *d, const struct gpu_row *row)
 	const bool works = plan_accepts(d->verdict, (size_t)(row->gpu - d->machine->gpus), sight->gfx);
 	const enum severity severity = sight->hip_index == 0 && !works ? SEVERITY_ERROR : SEVERITY_WARNING;
 
-	if (row->fate->status == STATUS_LEFT_OUT && !row->fate->yields)
-		doctor_add(d, "override-needed", sight->hip_index == NOWHERE ? SEVERITY_NOTE : severity, row,
+	if (row->fate->exclusion == EXCLUDED_BY_CONFLICT)
+		doctor_add(d, FINDING_OVERRIDE_NEEDED, sight->hip_index == NOWHERE ? SEVERITY_NOTE : severity, row,
 			   text_format("%s.", row->reason), sight->hip_index == NOWHERE ? NULL : doctor_plan(d));
-	else if (sight->hip_index != NOWHERE && row->gpu->integrated.value && !d->verdict->users.rocr.name &&
-		 !d->verdict->users.hip.name)
-		doctor_add(d, "igpu-visible", severity, row,
+	else if (sight->hip_index != NOWHERE && row->gpu->integrated.value && !verdict_is_masked(d->verdict))
+		doctor_add(d, FINDING_IGPU_VISIBLE, severity, row,
 			   text_format("this integrated GPU is HIP device %" PRId32
 				       ". Programs that pick it, or spread their work over "
 				       "all GPUs, %s.",

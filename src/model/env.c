@@ -1,5 +1,5 @@
 /* A set of environment variables, and the difference between two. */
-#include "../plan/plan.h"
+#include "model.h"
 
 #include <string.h>
 
@@ -66,23 +66,8 @@ struct change *env_changes(const struct env *from, const struct env *to, size_t 
 	list_sort(&names);
 	*count = 0;
 	for (size_t i = 0; i < names.count; i++)
-		if (!text_same(names.items[i], VAR_RECORD))
+		if (!text_same(names.items[i], VAR_LEDGER))
 			*APPEND(changes, *count) = (struct change){ names.items[i], env_get(to, names.items[i]),
 								    env_get(from, names.items[i]) };
 	return changes;
-}
-
-const char *setting_text(const char *name, const char *value)
-{
-	enum { LONGEST = 120 };
-	const char *shown = strlen(value) > LONGEST ? text_format("%.*s...", LONGEST, value) : value;
-
-	return text_format(*value && is_plain_word(value) ? "%s=%s" : "%s='%s'", name, quote_terminal(shown));
-}
-
-const char *change_command(const struct change *change)
-{
-	if (!change->value)
-		return text_format("unset %s", change->name);
-	return text_format("export %s=%s", change->name, quote_sh(change->value));
 }

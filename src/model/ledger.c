@@ -3,7 +3,7 @@
  * NAME:value[:old], and perhaps nodes:N.N. An empty value means that the variable was unset, and no old value that
  * it had not been set. Bytes outside [A-Za-z0-9/._-] are +XX, so that no shell needs it quoted.
  */
-#include "../plan/plan.h"
+#include "model.h"
 
 #include <string.h>
 
@@ -33,70 +33,70 @@ static const char *decode(const char *text)
 	return buf_text(&out);
 }
 
-const char *record_text(const struct record *record)
+const char *ledger_text(const struct ledger *ledger)
 {
 	struct buf out = { 0 };
 
-	for (size_t i = 0; i < record->count; i++) {
-		buf_item(&out, ",", record->changes[i].name);
-		encode(&out, record->changes[i].value ? record->changes[i].value : "");
-		if (record->changes[i].old)
-			encode(&out, record->changes[i].old);
+	for (size_t i = 0; i < ledger->count; i++) {
+		buf_item(&out, ",", ledger->changes[i].name);
+		encode(&out, ledger->changes[i].value ? ledger->changes[i].value : "");
+		if (ledger->changes[i].old)
+			encode(&out, ledger->changes[i].old);
 	}
-	if (record->nodes.count)
-		buf_item(&out, ",", text_format("nodes:%s", list_join(&record->nodes, ".")));
+	if (ledger->nodes.count)
+		buf_item(&out, ",", text_format("nodes:%s", list_join(&ledger->nodes, ".")));
 	return buf_text(&out);
 }
 
-/* Only our own variables, so that a forged record cannot make --env set another. */
-static bool parse_entry(const char *entry, struct record *record)
+/* Only our own variables, so that a forged ledger cannot make --env set another. */
+static bool parse_entry(const char *entry, struct ledger *ledger)
 {
 	const struct list fields = text_split(entry, ":");
 	const char *name = fields.items[0];
 
 	if (fields.count == 2 && text_same(name, "nodes")) {
-		record->nodes = text_words(fields.items[1], ".");
-		return record->nodes.count <= MAX_NODES;
+		ledger->nodes = text_words(fields.items[1], ".");
+		return ledger->nodes.count <= MAX_NODES;
 	}
 	if (fields.count < 2 || fields.count > 3 ||
 	    !(env_is_override(name) || text_in(name, VAR_ROCR " " VAR_HIP " " VAR_CUDA " " VAR_LIBRARY_PATH)))
 		return false;
 	const char *value = decode(fields.items[1]), *old = fields.count == 3 ? decode(fields.items[2]) : NULL;
 
-	*APPEND(record->changes, record->count) = (struct change){ name, value && *value ? value : NULL, old };
-	return value && (old || fields.count == 2) && record->count <= (size_t)2 * MAX_NODES;
+	*APPEND(ledger->changes, ledger->count) = (struct change){ name, value && *value ? value : NULL, old };
+	return value && (old || fields.count == 2) && ledger->count <= (size_t)2 * MAX_NODES;
 }
 
-bool record_parse(const char *text, struct record *record)
+bool ledger_parse(const char *text, struct ledger *ledger)
 {
 	const struct list entries = text_words(text, ",");
 
-	*record = (struct record){ 0 };
+	*ledger = (struct ledger){ 0 };
 	for (size_t i = 0; i < entries.count; i++) {
-		if (!parse_entry(entries.items[i], record)) {
-			*record = (struct record){ 0 };
+		if (!parse_entry(entries.items[i], ledger)) {
+			*ledger = (struct ledger){ 0 };
 			return false;
 		}
 	}
 	return true;
 }
 
-bool record_is_intact(const struct record *record, const struct env *env, const char *name)
+bool ledger_is_intact(const struct ledger *ledger, const struct env *env, const char *name)
 {
-	for (size_t i = 0; i < record->count; i++)
-		if (text_same(record->changes[i].name, name))
-			return text_same(record->changes[i].value, env_get(env, name));
+	for (size_t i = 0; i < ledger->count; i++)
+		if (text_same(ledger->changes[i].name, name))
+			return text_same(ledger->changes[i].value, env_get(env, name));
 	return false;
 }
 
 /* Whoever changes HIP's mask has made another choice. */
-bool record_keeps_choice(const struct record *record, const struct env *env)
+bool ledger_keeps_choice(const struct ledger *ledger, const struct env *env)
 {
-	for (size_t i = 0; i < record->count; i++)
-		if (text_in(record->changes[i].name, VAR_HIP " " VAR_CUDA) &&
-		    !record_is_intact(record, env, record->changes[i].name))
+	for (size_t i = 0; i < ledger->count; i++)
+		if (text_in(ledger->changes[i].name, VAR_HIP " " VAR_CUDA) &&
+		    !ledger_is_intact(ledger, env, ledger->changes[i].name))
 			return false;
-	return record->nodes.count > 0;
+	return ledger->nodes.count > 0;
 }
 
 /* Others add to LD_LIBRARY_PATH too. Our change is intact for as long as the entry that we appended is in it. */
@@ -119,17 +119,17 @@ static void take_back_path(struct env *env, const struct change *change)
 struct env env_without_ours(const struct env *env)
 {
 	struct env users = env_copy(env);
-	struct record record;
+	struct ledger ledger;
 
-	(void)record_parse(env_get(env, VAR_RECORD), &record);
-	for (size_t i = 0; i < record.count; i++) {
-		const struct change *change = &record.changes[i];
+	(void)ledger_parse(env_get(env, VAR_LEDGER), &ledger);
+	for (size_t i = 0; i < ledger.count; i++) {
+		const struct change *change = &ledger.changes[i];
 
 		if (text_same(change->value, env_get(env, change->name)))
 			env_set(&users, change->name, change->old);
 		else if (text_same(change->name, VAR_LIBRARY_PATH))
 			take_back_path(&users, change);
 	}
-	env_set(&users, VAR_RECORD, NULL);
+	env_set(&users, VAR_LEDGER, NULL);
 	return users;
 }

@@ -1,40 +1,111 @@
 /* What differs between releases of the runtime. */
-#include "../plan/plan.h"
+#include "model.h"
 
-#include <string.h>
+#include <inttypes.h>
 
-enum feature { PER_NODE = 1, ZERO_IS_NONE = 2, HIP_UUIDS = 4 };
-#define MODERN (PER_NODE | ZERO_IS_NONE | HIP_UUIDS)
-
-/* A row holds from its release until the next row's. Targets add up from row to row. */
+/* A row holds from its release until the next row's. Features and targets add up from row to row. */
 static const struct release {
 	uint32_t from;
-	uint32_t features;
-	enum old_gpus old_gpus;
+	uint8_t hip_major, comgr_major; /* of their sonames */
+	uint8_t hsa_minor;              /* of libhsa-runtime64.so.1.MINOR, where it is known */
+	uint32_t gains, loses;
 	bool measured; /* by test/runtime; for the others, having kernels for a target outranks these lists */
 	const char *adds, *adds_to_hsa_only, *removes;
 } releases[] = {
-	{ .from = 0,
+	{ 500, 5, 2, 5,
 	  .adds = "801 802 803 805 810 900 902 904 906 908 90a 90c 1010 1011 1012 1013 1030 1031 1032 1033 1034 1035",
 	  .adds_to_hsa_only = "700 701 702 909" },
-	{ .from = 505, .adds = "1036 1100 1101 1102 1103" },
-	{ .from = 507, .adds = "940 941 942" },
-	{ .from = 600, .measured = true },
-	{ .from = 601, .measured = true, .adds = "1150 1151" },
-	{ .from = 602, .features = HIP_UUIDS, .adds = "1200 1201" },
-	{ .from = 603, .features = MODERN, .measured = true, .adds_to_hsa_only = "1152" },
-	{ .from = 604, .features = MODERN, .measured = true, .adds = "1152 1153", .adds_to_hsa_only = "950" },
-	{ .from = 700, .features = MODERN, .old_gpus = OLD_STOP_ALL, .adds = "950", .removes = "940 941" },
-	{ .from = 703, .features = MODERN, .old_gpus = OLD_DROPPED },
+	{ 505, 5, 2, .adds = "1036 1100 1101 1102 1103" },
+	{ 507, 5, 2, 11, .adds = "940 941 942" },
+	{ 600, 6, 2, 12, .measured = true },
+	{ 601, 6, 2, 13, .measured = true, .adds = "1150 1151" },
+	{ 602, 6, 2, 14, .gains = FEATURE_HIP_UUIDS, .adds = "1200 1201" },
+	{ 603, 6, 2, 14, .gains = FEATURE_PER_NODE | FEATURE_ZERO_IS_NONE, .measured = true,
+	  .adds_to_hsa_only = "1152" },
+	{ 604, 6, 3, 15, .measured = true, .adds = "1152 1153", .adds_to_hsa_only = "950" },
+	{ 700, 7, 3, .gains = FEATURE_OLD_STOPS_ALL, .adds = "950", .removes = "940 941" },
+	{ 701, 7, 3, .gains = FEATURE_DXG },
+	{ 703, 7, 3, .gains = FEATURE_OLD_DROPPED, .loses = FEATURE_OLD_STOPS_ALL },
 };
 
 static size_t row_of(uint32_t release)
 {
 	size_t row = COUNT(releases) - 1;
 
-	while (releases[row].from > release)
+	while (row && releases[row].from > release)
 		row--;
 	return row;
+}
+
+static uint32_t features_of(size_t row)
+{
+	uint32_t features = 0;
+
+	for (size_t i = 0; i <= row; i++)
+		features = (features | releases[i].gains) & ~releases[i].loses;
+	return features;
+}
+
+static void extend(struct releases *range, size_t row)
+{
+	range->oldest = range->oldest ? range->oldest : releases[row].from;
+	range->newest = row + 1 < COUNT(releases) ? releases[row + 1].from - 1 : UINT32_MAX;
+}
+
+struct releases releases_with(enum feature feature)
+{
+	struct releases range = { 0, 0 };
+
+	for (size_t row = 0; row < COUNT(releases); row++)
+		if (features_of(row) & feature)
+			extend(&range, row);
+	return range;
+}
+
+struct releases releases_of_hip(uint64_t major, struct num comgr_major)
+{
+	struct releases all = { 0, 0 }, paired = { 0, 0 };
+
+	for (size_t row = 0; row < COUNT(releases); row++) {
+		if (releases[row].hip_major != major)
+			continue;
+		extend(&all, row);
+		if (releases[row].comgr_major == comgr_major.value)
+			extend(&paired, row);
+	}
+	if (!all.oldest && major > releases[COUNT(releases) - 1].hip_major)
+		extend(&all, COUNT(releases) - 1);
+	return paired.oldest ? paired : all;
+}
+
+struct releases releases_of_hsa(uint64_t minor)
+{
+	struct releases range = { 0, 0 };
+
+	for (size_t row = 0; row < COUNT(releases); row++)
+		if (minor && releases[row].hsa_minor == minor)
+			extend(&range, row);
+	return range;
+}
+
+uint32_t release_comgr_major(uint32_t release)
+{
+	return releases[row_of(release)].comgr_major;
+}
+
+uint32_t release_before(uint32_t release)
+{
+	return releases[row_of(release - 1)].from;
+}
+
+const char *release_text(uint32_t release)
+{
+	return text_format("%" PRIu32 ".%" PRIu32, release / 100, release % 100);
+}
+
+const char *release_first(enum feature feature)
+{
+	return release_text(releases_with(feature).oldest);
 }
 
 /* The rows between which the runtime knows a target. */
@@ -101,14 +172,6 @@ static struct targets known_at(const struct lifetimes *all, size_t row, bool to_
 	return known;
 }
 
-static bool has_per_node_override(const struct env *env)
-{
-	for (size_t i = 0; i < env->count; i++)
-		if (text_after(env->vars[i].name, VAR_OVERRIDE "_"))
-			return true;
-	return false;
-}
-
 struct span {
 	size_t first, last;
 };
@@ -125,28 +188,21 @@ static size_t clamp(size_t row, struct span span)
 	return row > span.last ? span.last : row;
 }
 
-struct rule_set rules_for(const struct install *install, const struct env *env)
+struct rule_set release_rules(struct releases hsa_releases, struct releases hip_releases, const struct targets *kernels)
 {
-	struct span hsa = span_of(install->hsa);
-	const struct span hip = span_of(install->hip);
-	const struct lifetimes lifetimes = lifetimes_of(&install->targets);
+	const struct span hsa = span_of(hsa_releases), hip = span_of(hip_releases);
+	const struct lifetimes lifetimes = lifetimes_of(kernels);
+	const uint32_t of_hip = FEATURES_OF_HIP;
 	struct rule_set set = { 0 };
 
-	/* Whoever set a per-node override has told us that the runtime reads them. */
-	while (has_per_node_override(env) && (releases[hsa.last].features & PER_NODE) &&
-	       !(releases[hsa.first].features & PER_NODE))
-		hsa.first++;
 	for (size_t row = hsa.last + 1; row-- > hsa.first;) {
 		const size_t hip_row = clamp(row, hip);
 
 		*APPEND(set.each, set.count) = (struct rules){
-			.per_node = releases[row].features & PER_NODE,
-			.zero_is_none = releases[row].features & ZERO_IS_NONE,
-			.hip_uuids = releases[hip_row].features & HIP_UUIDS,
-			.old_gpus = releases[row].old_gpus,
+			.features = (features_of(row) & ~of_hip) | (features_of(hip_row) & of_hip),
 			.hsa_knows = known_at(&lifetimes, row, true, hsa.first == hsa.last),
 			.hip_knows = known_at(&lifetimes, hip_row, false, hip.first == hip.last),
-			.kernels = &install->targets,
+			.kernels = kernels,
 		};
 	}
 	return set;

@@ -1,4 +1,4 @@
-/* Tries exports from the least to the most intrusive, and takes the first that the model proves right. */
+/* Stage 3: tries exports from the least to the most intrusive, and takes the first that the model proves right. */
 #include "plan.h"
 
 #include <inttypes.h>
@@ -33,7 +33,7 @@ static struct lineup line_up(const struct verdict *v, const struct view *view, c
 			     bool newest)
 {
 	const size_t count = v->machine->gpu_count;
-	const bool keeps_others = (v->users.rocr.name || v->users.hip.name) && !v->choices;
+	const bool keeps_others = verdict_is_masked(v) && !v->choices;
 	size_t *by_place = mem_alloc(count, sizeof *by_place);
 	struct lineup lineup = { by_place, 0 };
 
@@ -42,7 +42,7 @@ static struct lineup line_up(const struct verdict *v, const struct view *view, c
 		const struct sight *sight = &view->gpus[i];
 		const bool wronged =
 			attempt->drops_bystanders && gfx_fit(v->machine->gpus[i].gfx, sight->gfx) != FIT_SOUND;
-		const bool is_kept = keeps_others && fate->allowed && fate->status != STATUS_LEFT_OUT && !wronged;
+		const bool is_kept = keeps_others && fate->allowed && !fate->exclusion && !wronged;
 
 		if (fate_is_usable(fate) || (is_kept && (newest ? sight->hip_knows : sight->hip_index != NOWHERE)))
 			by_place[fate->place] = i + 1;
@@ -53,17 +53,17 @@ static struct lineup line_up(const struct verdict *v, const struct view *view, c
 	return lineup;
 }
 
-/* An override reaches a GPU that only HIP hides, and a wrong one can crash HIP. The user's own may be risky; ours not.
- */
+/* An override reaches a GPU that only HIP hides, and a wrong one can crash HIP. Only the user's may be risky. */
 static bool is_harmed(const struct verdict *v, size_t i, const struct sight *sight)
 {
 	if (!sight->override || sight->agent == NOWHERE)
 		return false;
 	if (v->machine->gpus[i].damage) /* its real target is anyone's guess */
 		return true;
-	const bool is_users = text_same(sight->override->value, env_get(&v->base, sight->override->name));
+	const bool is_users = text_same(sight->override->value, env_get(&v->own, sight->override->name));
+	const enum fit fit = gfx_fit(v->machine->gpus[i].gfx, sight->gfx);
 
-	return gfx_fit(v->machine->gpus[i].gfx, sight->gfx) > (is_users ? FIT_RISKY : FIT_SOUND);
+	return fit == FIT_NEVER || (fit == FIT_RISKY && !is_users);
 }
 
 static bool holds_under(const struct verdict *v, const struct env *env, const struct attempt *attempt,
@@ -119,12 +119,11 @@ static void set_masks(const struct verdict *v, const struct attempt *attempt, st
 		env_set(env, VAR_CUDA, env_get(env, VAR_HIP));
 }
 
-static bool try_attempt(struct verdict *v, const struct env *cleaned, const struct view *view,
-			const struct attempt *attempt)
+static bool try_attempt(struct verdict *v, const struct view *cleaned, const struct attempt *attempt)
 {
-	struct env env = env_copy(cleaned);
+	struct env env = env_copy(&v->cleaned);
 
-	set_overrides(v, view, attempt->overriding, &env);
+	set_overrides(v, cleaned, attempt->overriding, &env);
 	if (attempt->masking != KEEP_MASKS)
 		set_masks(v, attempt, &env);
 	for (size_t i = 0; i < v->rules.count; i++)
@@ -139,7 +138,7 @@ static void append_library_path(struct verdict *v)
 	const struct install *rocm = &v->machine->rocm;
 	const char *path = env_get(&v->after, VAR_LIBRARY_PATH);
 
-	if (!rocm->needs_path || env_has_path(&v->after, rocm->dir))
+	if (!machine_lacks_path(v->machine, &v->after))
 		return;
 	/* The user's entries stay as they are, but we add no empty one: that would mean the working directory. */
 	const bool needs_colon = path && *path && !text_same(strrchr(path, ':'), ":");
@@ -148,12 +147,16 @@ static void append_library_path(struct verdict *v)
 		text_format("%s%s%s", path ? path : "", needs_colon ? ":" : "", rocm->dir));
 }
 
-void exports_plan(struct verdict *v, const struct env *cleaned)
+void exports_plan(struct verdict *v)
 {
-	const struct view view = runtime_view(v->machine, cleaned, v->rules.each);
+	/* With nothing usable our exports go; but not a selector's, or the other GPUs would show. */
+	v->after = env_copy(v->recalled ? &v->machine->env : &v->own);
+	if (!v->usable_count)
+		return;
+	const struct view cleaned = runtime_view(v->machine, &v->cleaned, v->rules.each);
 
 	for (size_t i = 0; i < COUNT(attempts); i++) {
-		if (try_attempt(v, cleaned, &view, &attempts[i])) {
+		if (try_attempt(v, &cleaned, &attempts[i])) {
 			append_library_path(v);
 			return;
 		}

@@ -19,6 +19,11 @@ const char *mask_text(const uint32_t *indexes, size_t count)
 	return buf_text(&out);
 }
 
+bool mask_hides_on_purpose(const struct mask *mask)
+{
+	return mask->name && (!*mask->value || text_in(text_lower(mask->value), "-1 none void nodevfiles"));
+}
+
 static struct mask start(const char *name, const char *value, size_t offered)
 {
 	struct mask mask = {

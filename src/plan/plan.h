@@ -1,37 +1,26 @@
-/* The deciders: the runtime's behaviour, the plan of exports and each GPU's status. None does any I/O. */
-#ifndef GPUINFO_DECIDE_H
-#define GPUINFO_DECIDE_H
+/*
+ * The planner: from the facts to each GPU's status and the exports. It does no I/O.
+ *
+ * It works with four environments:
+ *
+ *   today    the process's, with whatever an earlier eval left in it (machine->env)
+ *   own      today's without our earlier exports: what the user set
+ *   cleaned  own without the overrides that are malformed or cannot work
+ *   after    cleaned with our overrides, masks and path: what the eval leaves
+ *
+ * runtime_view() tells what HIP lists in any one of them. verdict_of() runs five stages. Each fills its part of the
+ * verdict, and of every GPU's fate, from the parts before it:
+ *
+ *   1 reach.c    own: which GPUs the runtime reaches, and which of those the user's masks allow
+ *   2 targets.c  cleaned: the target under which each GPU would work, and which can work together
+ *   3 exports.c  after: the least intrusive exports under which the model lists just those GPUs
+ *   4 status.c   today: which work already, and so each status
+ *   5 recall.c   GPUINFO_SET, from which the next run can tell own from today, and recall a selector's choice
+ */
+#ifndef GPUINFO_PLAN_H
+#define GPUINFO_PLAN_H
 
-#include "../../gpuinfo.h"
-
-/* ---- arch.c ---- */
-
-/* Whether a chip can run another target's code. Risky includes what no one has graded. */
-enum fit { FIT_SOUND, FIT_RISKY, FIT_NEVER };
-
-enum fit gfx_fit(gfx_id real, gfx_id target);
-
-/* ---- release.c ---- */
-
-enum old_gpus { OLD_ACCEPTED, OLD_STOP_ALL, OLD_DROPPED }; /* gfx7 and gfx8 */
-
-/* How one release of the runtime behaves. */
-struct rules {
-	bool per_node;     /* reads HSA_OVERRIDE_GFX_VERSION_<n> */
-	bool zero_is_none; /* 0.0.0 is no override */
-	bool hip_uuids;    /* HIP's mask takes UUIDs */
-	enum old_gpus old_gpus;
-	struct targets hsa_knows, hip_knows;
-	const struct targets *kernels;
-};
-
-/* The rules of every release that the install's runtime may be, newest first. There is at least one. */
-struct rule_set {
-	struct rules *each;
-	size_t count;
-};
-
-struct rule_set rules_for(const struct install *install, const struct env *env);
+#include "../machine/machine.h"
 
 /* ---- mask.c ---- */
 
@@ -59,6 +48,7 @@ const char *uuid_text(uint64_t unique_id); /* NULL for none */
 struct mask mask_rocr(const struct env *env, const uint64_t *ids, size_t count);
 struct mask mask_hip(const struct env *env, const uint64_t *ids, size_t count, bool takes_uuids);
 const char *mask_hip_name(const struct env *env); /* the variable that HIP obeys, if any */
+bool mask_hides_on_purpose(const struct mask *mask);
 const char *mask_text(const uint32_t *indexes, size_t count);
 
 /* ---- runtime.c ---- */
@@ -79,6 +69,7 @@ struct sight {
 	bool hsa_knows, hip_knows;
 };
 
+/* Why the runtime does not start. Of several, the view keeps the one that comes first here. */
 enum failure { STARTS, FAILS_KFD, FAILS_RENDER, FAILS_MINOR, FAILS_OLD_GPU, FAILS_OVERRIDE, FAILS_MASK };
 
 struct view {
@@ -89,12 +80,13 @@ struct view {
 	size_t count; /* that HIP lists */
 };
 
-bool gpu_is_withheld(const struct gpu *gpu);
+bool failure_is_lasting(enum failure failure); /* no export cures it */
 /* What HIP lists on this machine, in this environment, under these rules. */
 struct view runtime_view(const struct machine *machine, const struct env *env, const struct rules *rules);
 
-/* ---- verdict.c, plan.c and exports.c ---- */
+/* ---- The verdict ---- */
 
+/* From the farthest from working to the nearest. A GPU has the first that applies. */
 enum status {
 	STATUS_NO_ACCESS,
 	STATUS_BLOCKED,
@@ -111,61 +103,80 @@ enum status {
 
 enum choice { CHOICE_OUT, CHOICE_IN, CHOICE_NAMED };
 
+enum exclusion { NOT_EXCLUDED, EXCLUDED_AS_SMALL, EXCLUDED_BY_CONFLICT };
+
+/* What becomes of one GPU. */
 struct fate {
-	bool listed;
+	/* Stage 1 */
+	bool listed; /* it is not withheld, or all are */
 	uint32_t index;
+	bool reached;  /* its nodes open, and nothing lasting stops the runtime */
+	int32_t place; /* in the order that the user's own masks give */
+	bool allowed;  /* it is reached, and has a place */
 	enum choice choice;
-	bool allowed;  /* by the user's own masks */
-	int32_t place; /* in the order that they give */
-	gfx_id target; /* under which it would work, if any */
+	/* Stage 2 */
+	gfx_id target;            /* under which it would work, if any */
+	bool capable;             /* it is allowed, and has a target, memory and a complete ROCm */
+	enum exclusion exclusion; /* why the exports hide it, though it is capable */
+	/* Stage 4 */
 	enum status status;
-	bool yields; /* it is left out as a small integrated GPU */
 };
 
 struct verdict {
 	const struct machine *machine;
-	struct rule_set rules;
-	struct env base;  /* the user's own environment */
-	struct env after; /* what the exports make of it */
-	struct view now;
-	struct view users; /* what the user's own masks leave */
 	struct fate *fates;
-	const enum choice *choices; /* if a selector chose, now or in an earlier eval */
-	size_t usable_count, withheld_count;
-	struct change *changes; /* from today's environment to `after` */
-	size_t change_count;
-	const char *record;
+	/* Stage 1 */
+	struct ledger earlier; /* today's GPUINFO_SET */
+	struct env own;
+	struct rule_set rules;
+	struct view now;   /* in today's environment */
+	struct view masks; /* what the user's own masks leave */
+	size_t withheld_count;
+	const enum choice *choices; /* if a selector chose */
+	bool recalled;              /* it did so in an earlier eval */
+	/* Stage 2 */
+	struct env cleaned;
+	size_t usable_count;
+	/* Stage 3 */
+	struct env after;
 	bool unproven; /* the model accepted no exports */
+	/* Stage 5 */
+	struct change *changes; /* from today to after */
+	size_t change_count;
+	const char *ledger; /* the next GPUINFO_SET */
 };
 
-/* `choices` has one for each GPU. Without it, the choice of an earlier eval holds if `recall` is set. */
+/* verdict.c. `choices` has one for each GPU. Without it, the choice of an earlier eval holds if `recall` is set. */
 struct verdict verdict_of(const struct machine *machine, const enum choice *choices, bool recall);
-const char *status_name(enum status status);
-bool machine_has_other(const struct machine *machine, enum vendor vendor); /* a device with no KFD node */
-bool fate_is_usable(const struct fate *fate);
-bool fate_is_candidate(const struct fate *fate);
-const char *setting_text(const char *name, const char *value); /* NAME=value, for messages */
 
+/* The stages */
+void reach_gpus(struct verdict *v);
+void recall_choices(struct verdict *v);
+void targets_settle(struct verdict *v);
+void exports_plan(struct verdict *v);
+void status_settle(struct verdict *v);
+void recall_write(struct verdict *v);
+const char *status_name(enum status status);
+
+/* ---- fate.c: questions that the stages and their users share ---- */
+
+bool fate_is_candidate(const struct fate *fate); /* allowed and chosen */
+bool fate_is_usable(const struct fate *fate);
+bool fate_is_judged(const struct fate *fate); /* after stage 4: it is neither out of reach nor hidden */
+bool fate_is_shown(const struct verdict *v, const struct fate *fate);
+bool verdict_is_masked(const struct verdict *v); /* by the user */
 bool plan_serves(const struct verdict *v, gfx_id target);
-bool plan_is_shadowed(const struct verdict *v, gfx_id real); /* only another install's rocBLAS keeps it from working */
 bool plan_accepts(const struct verdict *v, size_t gpu, gfx_id target);
-/* Gives each GPU its target and settles which are left out. Returns the base without its bad overrides. */
-struct env plan_targets(struct verdict *v);
-void exports_plan(struct verdict *v, const struct env *cleaned);
 
 /* ---- reason.c ---- */
 
 const char *reason_for_gpu(const struct verdict *v, size_t gpu);
 const char *reason_for_change(const struct verdict *v, const struct change *change);
-const char *reason_for_mask(const struct mask *mask); /* NULL if it has no fault */
-bool mask_hides_on_purpose(const struct mask *mask);
-const char *gpus_text(const uint32_t *indexes, size_t count); /* GPU 0, or GPUs 0-3,7 */
-
-/* ---- env.c and record.c ---- */
-
-struct change *env_changes(const struct env *from, const struct env *to, size_t *count);
-const char *change_command(const struct change *change); /* export NAME=value, or unset NAME */
-bool record_keeps_choice(const struct record *record, const struct env *env);
-bool record_is_intact(const struct record *record, const struct env *env, const char *name);
+const char *reason_for_mask(const struct mask *mask);          /* NULL if it has no fault */
+const char *reason_for_no_gpu(const struct verdict *v);        /* NULL if one is usable, or none is meant to be */
+const char *gpus_text(const uint32_t *indexes, size_t count);  /* GPU 0, or GPUs 0-3,7 */
+const char *setting_text(const char *name, const char *value); /* NAME=value, for messages */
+const char *change_command(const struct change *change);       /* export NAME=value, or unset NAME */
+const char *old_gpu_releases(void);                            /* those that a GPU older than gfx9 stops: 7.0 to 7.2 */
 
 #endif

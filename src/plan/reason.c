@@ -3,10 +3,33 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 const char *gpus_text(const uint32_t *indexes, size_t count)
 {
 	return text_format("GPU%s %s", count == 1 ? "" : "s", text_ranges(indexes, count));
+}
+
+const char *setting_text(const char *name, const char *value)
+{
+	enum { LONGEST = 120 };
+	const char *shown = strlen(value) > LONGEST ? text_format("%.*s...", LONGEST, value) : value;
+
+	return text_format(*value && is_plain_word(value) ? "%s=%s" : "%s='%s'", name, quote_terminal(shown));
+}
+
+const char *change_command(const struct change *change)
+{
+	if (!change->value)
+		return text_format("unset %s", change->name);
+	return text_format("export %s=%s", change->name, quote_sh(change->value));
+}
+
+const char *old_gpu_releases(void)
+{
+	const struct releases range = releases_with(FEATURE_OLD_STOPS_ALL);
+
+	return text_format("%s to %s", release_text(range.oldest), release_text(range.newest));
 }
 
 const char *reason_for_mask(const struct mask *mask)
@@ -32,12 +55,7 @@ const char *reason_for_mask(const struct mask *mask)
 	case MASK_OLD:
 		break;
 	}
-	return "HIP takes UUIDs only from ROCm 6.2";
-}
-
-bool mask_hides_on_purpose(const struct mask *mask)
-{
-	return mask->name && (!*mask->value || text_in(text_lower(mask->value), "-1 none void nodevfiles"));
+	return text_format("HIP takes UUIDs only from ROCm %s", release_first(FEATURE_HIP_UUIDS));
 }
 
 static const char *why_no_access(const struct machine *m, const struct gpu *gpu)
@@ -64,8 +82,8 @@ static const char *why_blocked(const struct verdict *v, const struct gpu *gpu)
 		return text_format("node %" PRIu32 " has render minor %" PRId64
 				   ", outside 128-255, which stops the runtime",
 				   culprit->node, culprit->minor.value);
-	return text_format("ROCm 7.0 to 7.2 does not start while GPU %" PRIu32 ", older than gfx9, can be opened",
-			   v->fates[v->now.culprit].index);
+	return text_format("ROCm %s does not start while GPU %" PRIu32 ", older than gfx9, can be opened",
+			   old_gpu_releases(), v->fates[v->now.culprit].index);
 }
 
 static const char *why_hidden(const struct verdict *v, size_t i)
@@ -74,14 +92,14 @@ static const char *why_hidden(const struct verdict *v, size_t i)
 
 	if (v->fates[i].place != NOWHERE)
 		return text_format("the choice of an earlier selector %s", hides);
-	const struct mask *mask = v->users.gpus[i].rocr_place == NOWHERE ? &v->users.rocr : &v->users.hip;
+	const struct mask *mask = v->masks.gpus[i].rocr_place == NOWHERE ? &v->masks.rocr : &v->masks.hip;
 	const char *fault = mask_hides_on_purpose(mask) ? NULL : reason_for_mask(mask);
-	const bool stacked = mask == &v->users.hip && v->users.rocr.name;
+	const bool stacked = mask == &v->masks.hip && v->masks.rocr.name;
 
 	if (!mask->name)
 		return "the runtime does not offer it";
 	return text_format("%s %s%s%s%s", setting_text(mask->name, mask->value), hides,
-			   stacked ? text_format(" after %s", setting_text(VAR_ROCR, v->users.rocr.value)) : "",
+			   stacked ? text_format(" after %s", setting_text(VAR_ROCR, v->masks.rocr.value)) : "",
 			   fault ? ": " : "", fault ? fault : "");
 }
 
@@ -89,10 +107,10 @@ static const char *why_unsupported(const struct verdict *v, const struct gpu *gp
 {
 	if (!gpu->gfx)
 		return "the driver reports no target for it";
-	if (plan_is_shadowed(v, gpu->gfx))
+	if (code_is_shadowed(&v->machine->code, gpu->gfx))
 		return text_format("the loader takes %s, which has no kernels for %s",
 				   v->machine->rocm.loaded[LIB_ROCBLAS], gfx_name(gpu->gfx));
-	if (targets_have(&v->machine->rocm.targets, gpu->gfx))
+	if (targets_have(&v->machine->code.targets, gpu->gfx))
 		return text_format("this release of the runtime does not know %s", gfx_name(gpu->gfx));
 	return text_format("this ROCm has no kernels for %s, nor for a target that is sound for it",
 			   gfx_name(gpu->gfx));
@@ -117,7 +135,7 @@ static const char *why_needs_env(const struct verdict *v, size_t i)
 		return text_format("this ROCm cannot serve %s, but its %s kernels %s", real,
 				   gfx_name(v->fates[i].target),
 				   gfx_fit(m->gpus[i].gfx, v->fates[i].target) == FIT_SOUND ? "fit" : "may fit");
-	if (m->rocm.needs_path && !env_has_path(&m->env, m->rocm.dir))
+	if (machine_lacks_path(m, &m->env))
 		return text_format("the loader does not search %s", m->rocm.dir);
 	if (now->hip_index == NOWHERE)
 		return "the exports of an earlier eval hide it";
@@ -152,21 +170,37 @@ const char *reason_for_gpu(const struct verdict *v, size_t i)
 		return "the driver reports no memory for it";
 	case STATUS_NO_ROCM:
 	case STATUS_NO_BLAS:
-		if (m->rocm.status == ROCM_ABSENT)
+		if (install_status(&m->rocm) == ROCM_ABSENT)
 			return "no ROCm was found";
-		return text_format("the ROCm in %s is incomplete: %s", m->rocm.dir, m->rocm.problem);
+		return text_format("the ROCm in %s is incomplete: %s", m->rocm.dir, install_flaw(&m->rocm));
 	case STATUS_UNSUPPORTED:
 		return why_unsupported(v, gpu);
 	case STATUS_LEFT_OUT:
-		if (v->fates[i].yields)
+		if (v->fates[i].exclusion == EXCLUDED_AS_SMALL)
 			return "a small integrated GPU would only slow the discrete one down";
-		return "it cannot share an override with the others, and only ROCm 6.3 or later takes one for each GPU";
+		return text_format(
+			"it cannot share an override with the others, and only ROCm %s or later takes one for each GPU",
+			release_first(FEATURE_PER_NODE));
 	case STATUS_NEEDS_ENV:
 		return why_needs_env(v, i);
 	case STATUS_READY:
 		break;
 	}
 	return why_ready(v, i);
+}
+
+const char *reason_for_no_gpu(const struct verdict *v)
+{
+	const struct fate *nearest = NULL; /* to working, by the order of enum status */
+
+	if (v->usable_count || mask_hides_on_purpose(&v->masks.rocr) || mask_hides_on_purpose(&v->masks.hip))
+		return NULL;
+	for (size_t i = 0; i < v->machine->gpu_count; i++)
+		if (v->fates[i].listed && (!nearest || v->fates[i].status > nearest->status))
+			nearest = &v->fates[i];
+	if (nearest)
+		return reason_for_gpu(v, (size_t)(nearest - v->fates));
+	return machine_has_other(v->machine, VENDOR_AMD) ? "the driver offers none" : NULL;
 }
 
 static const char *indexes_where(const struct verdict *v, const struct view *view, const char *override)
@@ -190,7 +224,7 @@ const char *reason_for_change(const struct verdict *v, const struct change *chan
 	const struct view view = runtime_view(v->machine, &v->after, v->rules.each);
 	gfx_id gfx = 0;
 
-	if (text_same(change->value, env_get(&v->base, change->name)))
+	if (text_same(change->value, env_get(&v->own, change->name)))
 		return "takes back an earlier export";
 	if (text_same(change->name, VAR_LIBRARY_PATH))
 		return "lets the loader find ROCm";

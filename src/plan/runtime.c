@@ -1,14 +1,9 @@
-/* The model: follows the runtime's start, stage by stage, from the KFD nodes to the devices that HIP lists. */
+/* The model: follows the runtime's start, step by step, from the KFD nodes to the devices that HIP lists. */
 #include "plan.h"
 
 #include <errno.h>
 
 enum { FIRST_MINOR = 128, LAST_MINOR = 255, MODERN_DOORBELL = 2 };
-
-bool gpu_is_withheld(const struct gpu *gpu)
-{
-	return gpu->refused || error_is_absence(gpu->render.error) || gpu->render.error == EPERM;
-}
 
 static bool has_bad_minor(const struct gpu *gpu)
 {
@@ -19,10 +14,15 @@ static bool is_old(const struct gpu *gpu)
 {
 	if (gpu->capability.known)
 		return (gpu->capability.value >> 12 & 3) != MODERN_DOORBELL;
-	return gpu->gfx && GFX_MAJOR(gpu->gfx) < 9;
+	return gfx_is_old(gpu->gfx);
 }
 
-/* The failures are in order of rank: a cause that no export cures outranks one that an export does. */
+bool failure_is_lasting(enum failure failure)
+{
+	return failure != STARTS && failure != FAILS_OVERRIDE && failure != FAILS_MASK;
+}
+
+/* By the order of enum failure, a cause that no export cures outranks one that an export does. */
 static void fail_start(struct view *view, enum failure failure, size_t culprit)
 {
 	if (view->failure == STARTS || failure < view->failure) {
@@ -31,7 +31,7 @@ static void fail_start(struct view *view, enum failure failure, size_t culprit)
 	}
 }
 
-/* Stage 1, libhsakmt: skips the nodes that it may not open, and numbers the rest, CPUs included. */
+/* Step 1, libhsakmt: skips the nodes that it may not open, and numbers the rest, CPUs included. */
 static size_t open_nodes(const struct machine *m, struct view *view, size_t *order)
 {
 	uint32_t skipped = 0;
@@ -65,7 +65,7 @@ static void assign_overrides(const struct machine *m, const struct env *env, con
 		const char *suffix = text_after(env->vars[v].name, VAR_OVERRIDE);
 		uint64_t node_id = 0;
 
-		if (!suffix || (*suffix && (!rules->per_node || text_after(suffix, "_0") ||
+		if (!suffix || (*suffix && (!(rules->features & FEATURE_PER_NODE) || text_after(suffix, "_0") ||
 					    !parse_number(text_after(suffix, "_"), 10, INT32_MAX, &node_id))))
 			continue;
 		for (size_t i = 0; i < m->gpu_count; i++) {
@@ -87,11 +87,12 @@ static void settle_target(const struct gpu *gpu, const struct rules *rules, stru
 	sight->malformed = sight->override && !gfx_parse_override(sight->override->value, &forced);
 	if (sight->malformed)
 		fail_start(view, FAILS_OVERRIDE, i);
-	else if (sight->override && (forced || !rules->zero_is_none))
+	else if (sight->override && (forced || !(rules->features & FEATURE_ZERO_IS_NONE)))
 		sight->gfx = forced;
-	if (is_old(gpu) && rules->old_gpus == OLD_STOP_ALL)
+	if (is_old(gpu) && (rules->features & FEATURE_OLD_STOPS_ALL))
 		fail_start(view, FAILS_OLD_GPU, i);
-	const bool dropped = is_old(gpu) && rules->old_gpus == OLD_DROPPED && !targets_have(rules->kernels, gpu->gfx);
+	const bool dropped =
+		is_old(gpu) && (rules->features & FEATURE_OLD_DROPPED) && !targets_have(rules->kernels, gpu->gfx);
 
 	/* A GPU whose files we could not read presumably still takes its place. */
 	sight->hsa_knows = gpu->damage || (!dropped && targets_have(&rules->hsa_knows, sight->gfx));
@@ -119,7 +120,7 @@ struct view runtime_view(const struct machine *machine, const struct env *env, c
 	for (size_t i = 0; i < node_count; i++)
 		settle_target(&machine->gpus[nodes[i]], rules, &view, nodes[i]);
 
-	/* Stages 2 and 3, ROCr: its mask, and only then the dropping of targets that it does not know. */
+	/* Steps 2 and 3, ROCr: its mask, and only then the dropping of targets that it does not know. */
 	view.rocr = mask_rocr(env, unique_ids(machine, nodes, node_count), node_count);
 	if (view.rocr.fault == MASK_BLANK)
 		fail_start(&view, FAILS_MASK, 0);
@@ -133,8 +134,9 @@ struct view runtime_view(const struct machine *machine, const struct env *env, c
 		}
 	}
 
-	/* Stage 4, HIP: the same two steps, over what ROCr left. */
-	view.hip = mask_hip(env, unique_ids(machine, agents, agent_count), agent_count, rules->hip_uuids);
+	/* Step 4, HIP: the same two, over what ROCr left. */
+	view.hip = mask_hip(env, unique_ids(machine, agents, agent_count), agent_count,
+			    rules->features & FEATURE_HIP_UUIDS);
 	for (size_t i = 0; i < view.hip.count; i++) {
 		struct sight *sight = &view.gpus[agents[view.hip.kept[i]]];
 

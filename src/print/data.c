@@ -1,11 +1,6 @@
 /* The formats that programs read: key=value, JSON, CSV and one raw value. */
 #include "print.h"
 
-const void *section_row(const struct section *section, size_t i)
-{
-	return (const char *)section->rows + i * section->schema->row_size;
-}
-
 static bool is_shown(const struct field *field, bool with_errors)
 {
 	return with_errors || field->needs != NEED_FINDINGS;
@@ -70,27 +65,36 @@ static void print_json(struct buf *out, const struct section *section, bool with
 	buf_add(out, section->count ? "\n  ]" : "]");
 }
 
-void print_data(struct output *out, enum format format, const struct section *sections, size_t count, bool with_errors)
+void print_data(struct output *out, const struct report *report, enum format format,
+		const struct schema *const *schemas)
 {
-	for (size_t i = 0; i < count; i++) {
+	bool with_errors = false;
+
+	for (size_t i = 0; schemas[i]; i++)
+		with_errors |= schemas[i] == &finding_schema;
+	for (size_t i = 0; schemas[i]; i++) {
+		const struct section section = report_section(report, schemas[i]);
+
 		if (format == FORMAT_KV) {
-			print_kv(&out->text, &sections[i], with_errors);
+			print_kv(&out->text, &section, with_errors);
 		} else {
 			buf_add(&out->text, i ? ",\n" : "{\n");
-			print_json(&out->text, &sections[i], with_errors);
+			print_json(&out->text, &section, with_errors);
 		}
 	}
 	buf_add(&out->text, format == FORMAT_JSON ? "\n}\n" : "");
 }
 
-void print_csv(struct output *out, const struct section *gpus, const struct field *const *columns, size_t count,
-	       bool header)
+void print_csv(struct output *out, const struct report *report)
 {
-	for (size_t c = 0; c < count && header; c++)
+	const struct field *const *columns = out->columns;
+	const size_t count = out->column_count;
+
+	for (size_t c = 0; c < count && !out->no_header; c++)
 		buf_printf(&out->text, "%s%c", columns[c]->key, c + 1 < count ? ',' : '\n');
-	for (size_t i = 0; i < gpus->count; i++) {
+	for (size_t i = 0; i < report->gpu_count; i++) {
 		for (size_t c = 0; c < count; c++) {
-			const char *raw = field_raw(columns[c], section_row(gpus, i));
+			const char *raw = field_raw(columns[c], &report->gpus[i]);
 			const char *unknown = count == 1 ? "\"\"" : ""; /* readers skip an empty line */
 
 			if (raw && !field_is_numeric(columns[c]))
@@ -100,8 +104,9 @@ void print_csv(struct output *out, const struct section *gpus, const struct fiel
 	}
 }
 
-void print_value(struct output *out, const struct report *report, const struct field *field)
+void print_value(struct output *out, const struct report *report)
 {
+	const struct field *field = out->columns[0];
 	const bool each_gpu = field_is_gpus(field);
 
 	for (size_t i = 0; i < (each_gpu ? report->gpu_count : 1); i++) {

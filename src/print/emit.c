@@ -1,11 +1,12 @@
-/* --emit: container flags and the Container Device Interface file. */
+/* --emit: container flags, the Container Device Interface file and node labels. */
 #include "print.h"
 
 #include <inttypes.h>
 
 /* Every word is a device path, a number or an override, so none needs quoting inside $(...). */
-void print_flags(struct output *out, const struct passage *passage)
+void print_flags(struct output *out, const struct report *report)
 {
+	const struct passage *passage = &report->passage;
 	struct buf flags = { 0 };
 
 	for (size_t i = 0; i < passage->devices.count; i++)
@@ -26,8 +27,7 @@ void print_cdi(struct output *out, const struct report *report)
 
 	buf_add(&out->text, "{\n  \"cdiVersion\": \"0.5.0\",\n  \"kind\": \"amd.com/gpu\",\n  \"devices\": [\n");
 	for (size_t i = 0; i < report->gpu_count; i++) {
-		if (!container_can_pass(&report->gpus[i]))
-			continue;
+
 		const char *node = text_format("{\"path\": %s}", quote_json(report->gpus[i].render));
 
 		buf_printf(&out->text,
@@ -38,4 +38,10 @@ void print_cdi(struct output *out, const struct report *report)
 	buf_printf(&out->text, "    {\"name\": \"all\", \"containerEdits\": {\"deviceNodes\": [\n      %s\n    ]}}\n",
 		   buf_text(&all));
 	buf_add(&out->text, "  ],\n  \"containerEdits\": {\"deviceNodes\": [{\"path\": \"/dev/kfd\"}]}\n}\n");
+}
+
+void print_labels(struct output *out, const struct report *report)
+{
+	for (size_t i = 0; i < report->labels.count; i++)
+		buf_printf(&out->text, "%s\n", report->labels.items[i]);
 }

@@ -4,28 +4,26 @@
 
 #include "../report/report.h"
 
-struct tree;
+enum format { FORMAT_TEXT, FORMAT_KV, FORMAT_JSON, FORMAT_CSV };
 
 struct output {
 	struct buf text;
 	size_t width; /* of the terminal */
 	bool terminal, colour;
+	const struct field **columns; /* of -o, or the key of --get */
+	size_t column_count;
+	bool no_header;
+	bool narrowed; /* by options that an eval would need too */
 };
 
-/* Rows of one kind. */
-struct section {
-	const struct schema *schema;
-	const void *rows;
-	size_t count;
-};
+typedef void printer(struct output *out, const struct report *report);
 
 /* ---- data.c: --kv, --json, --csv and --get ---- */
 
-const void *section_row(const struct section *section, size_t i);
-void print_data(struct output *out, enum format format, const struct section *sections, size_t count, bool with_errors);
-void print_csv(struct output *out, const struct section *gpus, const struct field *const *columns, size_t count,
-	       bool header);
-void print_value(struct output *out, const struct report *report, const struct field *field);
+/* The schemas end with NULL. */
+void print_data(struct output *out, const struct report *report, enum format format,
+		const struct schema *const *schemas);
+printer print_csv, print_value;
 
 /* ---- layout.c ---- */
 
@@ -45,18 +43,7 @@ const char *coloured(const struct output *out, const char *word); /* a status or
 /* ---- One file for each output ---- */
 
 extern const char *const default_columns;
-void print_columns(struct output *out, const struct report *report, const struct field *const *columns, size_t count,
-		   bool header);
-void print_overview(struct output *out, const struct report *report, const struct request *request);
-void print_exports(struct output *out, const struct verdict *verdict, bool fish);
-void print_installs(struct output *out, const struct section *installs);
-void print_findings(struct output *out, const struct report *report);
-void print_checks(struct output *out, const struct report *report);
-void print_topology(struct output *out, const struct section *cards);
-void print_processes(struct output *out, const struct section *processes, bool foreign_pids);
-void print_flags(struct output *out, const struct passage *passage);
-void print_cdi(struct output *out, const struct report *report);
-void print_capture(struct output *out, const struct tree *tree, bool redacted);
-void print_fields(struct output *out);
+printer print_table, print_sh, print_fish, print_flags, print_cdi, print_labels;
+printer print_findings, print_checks, print_installs, print_topology, print_processes, print_fields;
 
 #endif

@@ -38,14 +38,13 @@ static struct grid start_grid(const struct field *const *columns, size_t count, 
 	return grid;
 }
 
-void print_columns(struct output *out, const struct report *report, const struct field *const *columns, size_t count,
-		   bool header)
+static void print_columns(struct output *out, const struct report *report)
 {
-	struct grid grid = start_grid(columns, count, header ? KEY_HEADERS : NO_HEADERS);
+	struct grid grid = start_grid(out->columns, out->column_count, out->no_header ? NO_HEADERS : KEY_HEADERS);
 
 	for (size_t i = 0; i < report->gpu_count; i++)
-		for (size_t c = 0; c < count; c++)
-			list_add(&grid.cells, cell_of(out, columns[c], &report->gpus[i]));
+		for (size_t c = 0; c < out->column_count; c++)
+			list_add(&grid.cells, cell_of(out, out->columns[c], &report->gpus[i]));
 	grid_print(out, &grid, 2);
 }
 
@@ -156,9 +155,9 @@ static const char *rocm_text(const struct report *report)
 	if (!report->top.rocm_status)
 		return "unknown";
 	if (!rocm->dir)
-		return rocm->status == ROCM_ABSENT ? "none found" : "assumed, by --targets";
+		return install_status(rocm) == ROCM_ABSENT ? "none found" : "assumed, by --targets";
 	return text_format("%s in %s%s%s", rocm->version ? rocm->version : "an unrecorded release", rocm->dir,
-			   rocm->problem ? ", " : "", rocm->problem ? report->top.rocm_status : "");
+			   install_flaw(rocm) ? ", " : "", install_flaw(rocm) ? report->top.rocm_status : "");
 }
 
 static void print_system(struct output *out, const struct report *report)
@@ -180,53 +179,45 @@ static void print_system(struct output *out, const struct report *report)
 	}
 }
 
-static void print_changes(struct output *out, const struct verdict *verdict)
+static void print_changes(struct output *out, const struct report *report)
 {
 	buf_add(&out->text, "\nRecommended\n");
-	for (size_t i = 0; i < verdict->change_count; i++) {
-		buf_printf(&out->text, "  %s\n", change_command(&verdict->changes[i]));
-		print_wrapped(out, "      ", reason_for_change(verdict, &verdict->changes[i]));
+	for (size_t i = 0; i < report->export_count; i++) {
+		const struct export_row *row = &report->exports[i];
+
+		buf_printf(&out->text, "  %s\n", change_command(&(struct change){ row->name, row->value }));
+		print_wrapped(out, "      ", row->reason);
 	}
 }
 
-static bool wants_doctor(const struct report *report)
+static void print_overview(struct output *out, const struct report *report)
 {
-	for (size_t i = 0; i < report->gpu_count; i++)
-		if (report->gpus[i].fate->status < STATUS_LEFT_OUT &&
-		    (report->gpus[i].fate->status != STATUS_HIDDEN || !report->verdict.usable_count))
-			return true;
-	for (enum library library = 0; library < LIB_COUNT; library++)
-		if (report->machine->rocm.loaded[library])
-			return true;
-	return report->machine->fault_count || report->machine->host.wsl ||
-	       machine_has_other(report->machine, VENDOR_AMD);
-}
-
-void print_overview(struct output *out, const struct report *report, const struct request *request)
-{
-	const struct verdict *verdict = &report->verdict;
-	const bool exports = verdict->change_count && !verdict->unproven && !report->machine->unsure;
-	const bool narrowed =
-		select_is_asked(request) || request->rocm || request->any_target || request->targets.count;
-
 	if (report->gpu_count)
 		print_gpus(out, report);
 	else if (report->machine->host.wsl)
 		buf_add(&out->text, "This is WSL, where GPUs cannot be listed from files.\n");
 	else
 		buf_add(&out->text,
-			wants_doctor(report) ? "No AMD GPU is available to ROCm.\n" : "No AMD GPU found.\n");
+			report->wants_doctor ? "No AMD GPU is available to ROCm.\n" : "No AMD GPU found.\n");
 	print_reasons(out, report);
 	print_system(out, report);
-	if (exports)
-		print_changes(out, verdict);
+	if (report->offers_exports)
+		print_changes(out, report);
 	buf_char(&out->text, '\n');
-	if (wants_doctor(report))
+	if (report->wants_doctor)
 		buf_add(&out->text, "Next: gpuinfo --doctor finds the cause, and gives its cure.\n");
-	if (exports)
+	if (report->offers_exports)
 		buf_printf(&out->text, "Next: eval $(gpuinfo --env) applies these exports%s.\n",
-			   narrowed ? ", given the same options" : "");
-	else if (!wants_doctor(report))
-		buf_add(&out->text, verdict->usable_count ? "Ready: there is nothing to export.\n"
-							  : "Nothing to do: programs will use the CPU.\n");
+			   out->narrowed ? ", given the same options" : "");
+	else if (!report->wants_doctor)
+		buf_add(&out->text, report->verdict.usable_count ? "Ready: there is nothing to export.\n"
+								 : "Nothing to do: programs will use the CPU.\n");
+}
+
+void print_table(struct output *out, const struct report *report)
+{
+	if (out->column_count)
+		print_columns(out, report);
+	else
+		print_overview(out, report);
 }

@@ -6,20 +6,31 @@
 
 enum { MAX_VALUE_LENGTH = 255, MAX_FAULTS = 4 * MAX_NODES };
 
-void read_fault(struct reader *r, const char *path, const char *problem, bool may_pass)
+void read_refuse(struct reader *r, struct problem problem)
+{
+	if (!r->machine->refusal.code)
+		r->machine->refusal = problem;
+}
+
+struct fault *read_fault(struct reader *r, struct problem problem)
 {
 	struct machine *m = r->machine;
 
-	m->unsure |= may_pass;
-	for (size_t i = 0; i < m->fault_count; i++) {
-		if (text_same(m->faults[i].path, path)) {
-			m->faults[i].may_pass |= may_pass;
-			return;
-		}
-	}
-	if (m->fault_count == MAX_FAULTS)
-		fail(EXIT_IO, "more than %d files are damaged, such as %s: %s", MAX_FAULTS, path, problem);
-	*APPEND(m->faults, m->fault_count) = (struct fault){ path, problem, may_pass };
+	for (size_t i = 0; i < m->fault_count; i++)
+		if (text_same(m->faults[i].problem.subject, problem.subject))
+			return &m->faults[i];
+	if (m->fault_count < MAX_FAULTS)
+		*APPEND(m->faults, m->fault_count) = (struct fault){ problem };
+	else
+		read_refuse(r, (struct problem){ PROBLEM_TOO_MANY_FAULTS, text_format("%d", MAX_FAULTS),
+						 problem_text(&problem) });
+	return &m->faults[m->fault_count - 1];
+}
+
+void read_error(struct reader *r, const char *path, int error)
+{
+	if (error && !error_is_absence(error))
+		(void)read_fault(r, problem_with_file(path, error));
 }
 
 int read_checked(struct reader *r, const char *path, int error)
@@ -29,8 +40,18 @@ int read_checked(struct reader *r, const char *path, int error)
 			     error == ENAMETOOLONG || error == ENXIO || error >= ERR_EMPTY;
 
 	if (error && !lasting)
-		read_fault(r, path, error_text(error), true);
+		r->machine->unsure = read_fault(r, problem_with_file(path, error))->may_pass = true;
 	return error;
+}
+
+/* How the driver declines a value that this GPU lacks, or cannot give during a reset. */
+static bool is_declined(int error)
+{
+#ifdef ENODATA
+	if (error == ENODATA)
+		return true;
+#endif
+	return error == EBUSY || error == EPERM || error == EINVAL || error == EOPNOTSUPP;
 }
 
 const char *read_line(struct reader *r, const char *dir, const char *name)
@@ -38,12 +59,9 @@ const char *read_line(struct reader *r, const char *dir, const char *name)
 	const char *path = path_join(dir, name);
 	char text[MAX_SMALL_FILE];
 	const int error = root_read(r->root, path, text);
-	/* How the driver declines a value that this GPU lacks, or cannot give during a reset. */
-	const bool declined =
-		text_after(path, "/sys/") && text_in(error_name(error), "EBUSY EPERM EINVAL EOPNOTSUPP ENODATA");
 
-	if (error && !error_is_absence(error) && !declined)
-		read_fault(r, path, error_text(error), false);
+	if (!text_after(path, "/sys/") || !is_declined(error))
+		read_error(r, path, error);
 	if (error)
 		return NULL;
 	const char *line = text_trim(text);
@@ -63,8 +81,18 @@ struct num read_number(struct reader *r, const char *dir, const char *name, int6
 		return KNOWN(-(int64_t)value);
 	if (parse_number(hex ? hex : line, hex ? 16 : 10, (uint64_t)max, &value))
 		return KNOWN(value);
-	read_fault(r, path_join(dir, name), *line ? "not a plausible number" : error_text(ERR_EMPTY), false);
+	(void)read_fault(r, *line ? (struct problem){ PROBLEM_NUMBER, path_join(dir, name) }
+				  : problem_with_file(path_join(dir, name), ERR_EMPTY));
 	return UNKNOWN;
+}
+
+int read_list(struct reader *r, const char *dir, name_filter *filter, struct list *names)
+{
+	const int error = root_list(r->root, dir, filter, names);
+
+	if (error == ERR_TOO_BIG)
+		read_refuse(r, problem_over_limit(dir, MAX_DIR_ENTRIES, "entries"));
+	return error;
 }
 
 bool read_exists(struct reader *r, const char *path)
@@ -88,8 +116,8 @@ const char *read_absolute(const struct reader *r, const char *path)
 
 	if (*path == '/')
 		return path;
-	if (r->root->record)
-		r->root->record->identity.cwd_used = true;
+	if (r->root->recording)
+		r->root->recording->identity.cwd_used = true;
 	return path_join(cwd ? cwd : "/", path);
 }
 
@@ -98,4 +126,15 @@ bool name_is_number(const char *name)
 	uint64_t number = 0;
 
 	return parse_number(name, 10, INT32_MAX, &number) && (name[0] != '0' || !name[1]);
+}
+
+bool name_is_pci_address(const char *name)
+{
+	uint64_t part = 0;
+
+	for (const char *separator = "::."; name && *separator; separator++) {
+		name = scan_number(name, 16, &part);
+		name = name && *name == *separator ? name + 1 : NULL;
+	}
+	return parse_number(name, 8, 7, &part);
 }

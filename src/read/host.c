@@ -19,7 +19,7 @@ static const char *first_line(struct reader *r, const char *path)
 {
 	char text[MAX_SMALL_FILE];
 
-	return root_read(r->root, path, text) ? NULL : quote_terminal(text_trim(text_copy(text, strcspn(text, "\n"))));
+	return root_read(r->root, path, text) ? NULL : text_trim(text_copy(text, strcspn(text, "\n")));
 }
 
 static bool exists(struct reader *r, const char *path)
@@ -183,7 +183,7 @@ static void read_blocks(struct reader *r)
 	for (size_t i = 0; i < COUNT(dirs); i++) {
 		struct list names;
 
-		(void)root_list(r->root, dirs[i], is_configuration, &names);
+		(void)read_list(r, dirs[i], is_configuration, &names);
 		for (size_t j = 0; j < names.count; j++)
 			if (find_block(r, path_join(dirs[i], names.items[j]), keep_blocking_rules))
 				return;

@@ -11,7 +11,7 @@ static const char *read_text(struct reader *r, const char *dir, const char *name
 {
 	const char *line = read_line(r, dir, name);
 
-	return line && *line ? quote_terminal(line) : NULL;
+	return line && *line ? line : NULL;
 }
 
 /* A built-in driver has no initstate, and only the DKMS one has a version. */
@@ -73,37 +73,25 @@ static uint32_t implied_needs(const struct machine *m, uint32_t needs)
 	return needs & (NEED_TARGETS | NEED_INSTALLS) ? needs | NEED_ROCM : needs;
 }
 
-/* --targets stands for a complete install of an unknown release. */
-static void assume_rocm(struct machine *m, const struct request *request)
-{
-	m->rocm = (struct install){ .status = ROCM_COMPLETE, .runs = true };
-	for (size_t i = 0; i < request->targets.count; i++)
-		targets_add(&m->rocm.targets, request->targets.ids[i]);
-	for (size_t i = 0; request->any_target && arch_at(i); i++)
-		targets_add(&m->rocm.targets, arch_at(i)->gfx);
-	for (size_t i = 0; request->any_target && i < m->gpu_count; i++)
-		targets_add(&m->rocm.targets, m->gpus[i].gfx);
-}
-
-static void check_masks(const struct env *env)
+static void check_masks(struct reader *r)
 {
 	static const char *const names[] = { VAR_ROCR, VAR_HIP, VAR_CUDA };
 
 	for (size_t i = 0; i < COUNT(names); i++)
-		if (text_split(env_get(env, names[i]), ",").count > MAX_LIST)
-			fail(EXIT_IO, "%s has more than %d entries", names[i], MAX_LIST);
+		if (text_split(env_get(&r->machine->env, names[i]), ",").count > MAX_LIST)
+			read_refuse(r, problem_over_limit(names[i], MAX_LIST, "entries"));
 }
 
-void machine_read(struct root *root, const struct request *request, uint32_t needs, struct machine *machine)
+struct reader machine_read(struct root *root, uint32_t needs, struct machine *machine)
 {
 	const struct identity *identity = &root->identity;
-	struct reader r = { .root = root, .machine = machine, .request = request, .needs = needs };
+	struct reader r = { .root = root, .machine = machine, .needs = needs };
 
 	*machine = (struct machine){
 		.env = identity->env,
 		.host = { .uid = identity->uid, .gids = identity->gids, .gid_count = identity->gid_count },
 	};
-	check_masks(&machine->env);
+	check_masks(&r);
 	kfd_read(&r);
 	r.needs = implied_needs(machine, needs);
 	if (r.needs & NEED_DRIVER)
@@ -115,12 +103,10 @@ void machine_read(struct root *root, const struct request *request, uint32_t nee
 	if (r.needs & NEED_NAMES)
 		names_read(&r);
 	test_devices(&r);
-	if (request->any_target || request->targets.count)
-		assume_rocm(machine, request);
-	else if (r.needs & NEED_ROCM)
-		search_installs(&r);
+
 	if (r.needs & NEED_HOST)
 		host_read(&r);
 	if (r.needs & NEED_PROCESSES)
-		kfd_read_processes(&r);
+		holders_read(&r);
+	return r;
 }

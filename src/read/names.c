@@ -9,17 +9,6 @@ struct cards {
 	uint64_t vendor; /* the section of pci.ids being read */
 };
 
-/* Without the card's revision, a name counts only if every revision has it. */
-void name_offer(struct name_search *search, uint64_t revision, const char *name)
-{
-	const struct num own = search->card->revision;
-
-	if (own.known && (search->name || (uint64_t)own.value != revision))
-		return;
-	search->ambiguous |= search->name && !text_same(search->name, name);
-	search->name = name;
-}
-
 static const char *name_found(const struct name_search *search)
 {
 	return search->ambiguous ? NULL : search->name;
@@ -50,8 +39,7 @@ static struct list read_id_file(struct reader *r, const char *paths, line_filter
 
 		if (!error)
 			break;
-		if (!error_is_absence(error))
-			read_fault(r, candidates.items[i], error_text(error), false);
+		read_error(r, candidates.items[i], error);
 	}
 	return text_words(kept, "\n");
 }
@@ -88,7 +76,7 @@ static void name_by_amdgpu_ids(struct reader *r, struct cards *cards)
 			const char *name = parse_amdgpu_id(lines.items[j], &device, &revision);
 
 			if (name && is_device(search.card, VENDOR_AMD, device))
-				name_offer(&search, revision, quote_terminal(text_trim(name)));
+				name_offer(&search, revision, text_trim(name));
 		}
 		if (name_found(&search))
 			cards->items[i]->name = name_found(&search);
@@ -125,8 +113,8 @@ static void name_by_pci_ids(struct reader *r, struct cards *cards)
 
 		for (size_t j = 0; name && j < cards->count; j++)
 			if (!cards->items[j]->name && is_device(cards->items[j], vendor, device))
-				cards->items[j]->name = text_format("%s%s", vendor == VENDOR_AMD ? "AMD " : "",
-								    quote_terminal(text_trim(name)));
+				cards->items[j]->name =
+					text_format("%s%s", vendor == VENDOR_AMD ? "AMD " : "", text_trim(name));
 	}
 }
 
@@ -159,7 +147,7 @@ void names_read(struct reader *r)
 		const bool wanted = card->dir && (!card->name || (r->needs & NEED_LABELS));
 		const char *board = wanted ? read_line(r, card->dir, "product_name") : NULL;
 
-		card->board_name = board && *board ? quote_terminal(board) : NULL;
+		card->board_name = board && *board ? board : NULL;
 		card->name = card->name ? card->name : card->board_name;
 	}
 	if (lacks_name(&cards, false))

@@ -9,17 +9,6 @@
 
 enum { CLASS_DISPLAY = 0x03, CLASS_ACCELERATOR = 0x12 };
 
-bool pci_is_address(const char *name)
-{
-	uint64_t part = 0;
-
-	for (const char *separator = "::."; name && *separator; separator++) {
-		name = scan_number(name, 16, &part);
-		name = name && *name == *separator ? name + 1 : NULL;
-	}
-	return parse_number(name, 8, 7, &part);
-}
-
 /* The value of KEY= in a device's uevent. */
 static const char *uevent_value(struct reader *r, const char *dir, const char *key)
 {
@@ -27,11 +16,10 @@ static const char *uevent_value(struct reader *r, const char *dir, const char *k
 	char text[MAX_SMALL_FILE];
 	const int error = root_read(r->root, path, text);
 
-	if (error && !error_is_absence(error))
-		read_fault(r, path, error_text(error), false);
+	read_error(r, path, error);
 	for (const char *line = text, *end = NULL; (end = strchr(line, '\n')); line = end + 1)
 		if (text_after(line, key))
-			return quote_terminal(text_copy(line + strlen(key), (size_t)(end - line) - strlen(key)));
+			return text_copy(line + strlen(key), (size_t)(end - line) - strlen(key));
 	return NULL;
 }
 
@@ -39,7 +27,7 @@ static const char *slot_name(struct reader *r, const char *dir)
 {
 	const char *address = uevent_value(r, dir, "PCI_SLOT_NAME=");
 
-	return pci_is_address(address) ? address : NULL;
+	return name_is_pci_address(address) ? address : NULL;
 }
 
 static bool can_partition(const struct gpu *gpu)
@@ -73,7 +61,7 @@ static const char *dir_by_address(struct reader *r, const char *address)
 
 	if (read_is_dir(r, dir))
 		return dir;
-	(void)root_list(r->root, DRM, is_card_name, &names);
+	(void)read_list(r, DRM, is_card_name, &names);
 	for (size_t i = 0; i < names.count; i++) {
 		dir = text_format(DRM "/%s/device", names.items[i]);
 		if (text_same(slot_name(r, dir), address))
@@ -95,7 +83,7 @@ static const char *read_mode(struct reader *r, const char *dir, const char *name
 	const char *mode = read_line(r, dir, name);
 
 	if (mode && (!*mode || !is_plain_word(mode))) {
-		read_fault(r, path_join(dir, name), error_text(ERR_MALFORMED), false);
+		read_error(r, path_join(dir, name), ERR_MALFORMED);
 		return NULL;
 	}
 	return text_same(mode, "UNKNOWN") ? NULL : mode;
@@ -191,7 +179,7 @@ static struct card *read_other(struct reader *r, const char *dir)
 	if (root_link(r->root, path_join(dir, "driver"), &driver))
 		card->driver = uevent_value(r, dir, "DRIVER=");
 	else
-		card->driver = quote_terminal(path_base(driver));
+		card->driver = path_base(driver);
 	return card;
 }
 
@@ -200,10 +188,9 @@ void pci_read_others(struct reader *r)
 	struct machine *m = r->machine;
 	struct list addresses;
 	bool nameless_nodes = false;
-	const int error = root_list(r->root, PCI_DEVICES, pci_is_address, &addresses);
+	const int error = read_list(r, PCI_DEVICES, name_is_pci_address, &addresses);
 
-	if (error && !error_is_absence(error))
-		read_fault(r, PCI_DEVICES, error_text(error), false);
+	read_error(r, PCI_DEVICES, error);
 	m->pci_known = !error;
 	for (size_t i = 0; i < m->gpu_count; i++)
 		nameless_nodes |= !m->gpus[i].card || !m->gpus[i].card->pci;
@@ -218,8 +205,10 @@ void pci_read_others(struct reader *r)
 			continue;
 		struct card *card = read_other(r, dir);
 
-		if (m->other_count == MAX_LIST)
-			fail(EXIT_IO, PCI_DEVICES " has more than %d display devices", MAX_LIST);
+		if (m->other_count == MAX_LIST) {
+			read_refuse(r, problem_over_limit(PCI_DEVICES, MAX_LIST, "display devices"));
+			return;
+		}
 		m->pci_known &= card->vendor.known;
 		/* A node whose files the cgroup hides does not say which card it is on. */
 		if (!nameless_nodes || !text_same(card->driver, "amdgpu"))

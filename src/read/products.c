@@ -280,6 +280,17 @@ static const char *const products[] = {
 	"98e4 db,e1,e2,eb Radeon R3 Graphics\n",
 };
 
+/* Without the card's revision, a name counts only if every revision has it. */
+void name_offer(struct name_search *search, uint64_t revision, const char *name)
+{
+	const struct num own = search->card->revision;
+
+	if (own.known && (search->name || (uint64_t)own.value != revision))
+		return;
+	search->ambiguous |= search->name && !text_same(search->name, name);
+	search->name = name;
+}
+
 void products_offer(struct name_search *search)
 {
 	const char *id = text_format("%04x ", (unsigned)search->card->device_id.value);

@@ -1,43 +1,42 @@
-/* The readers. Each fills a part of struct machine, through the root alone. */
+/* The readers of the hardware and the host. Each fills a part of struct machine, through the root alone. */
 #ifndef GPUINFO_READ_H
 #define GPUINFO_READ_H
 
 #include "../root/root.h"
 
-/* A shared library that has been opened. */
-struct library_file {
-	const char *path;
-	struct elf elf;
-};
+#define MAX_BYTES (UINT64_C(1) << 52) /* of any memory */
 
 struct reader {
 	struct root *root;
 	struct machine *machine;
-	const struct request *request;
+
 	uint32_t needs;
-	struct list library_path; /* the user's own LD_LIBRARY_PATH */
-	struct library_file **opened;
-	size_t opened_count;
 };
 
+/* machine.c: reads all but ROCm. It adds what `needs` implies to the reader that it returns. */
+struct reader machine_read(struct root *root, uint32_t needs, struct machine *machine);
+
 /* attribute.c: small files. A missing one is unknown; any other trouble is also a fault. */
-void read_fault(struct reader *r, const char *path, const char *problem, bool may_pass);
+struct fault *read_fault(struct reader *r, struct problem problem);
+void read_error(struct reader *r, const char *path, int error);  /* a fault, unless the file is absent */
+void read_refuse(struct reader *r, struct problem problem);      /* the first refusal stays */
 int read_checked(struct reader *r, const char *path, int error); /* notes an error that may pass */
 const char *read_line(struct reader *r, const char *dir, const char *name);
 struct num read_number(struct reader *r, const char *dir, const char *name, int64_t min, int64_t max);
+int read_list(struct reader *r, const char *dir, name_filter *filter, struct list *names); /* refuses past the limit */
 bool read_exists(struct reader *r, const char *path);
 bool read_is_dir(struct reader *r, const char *path);
 const char *read_absolute(const struct reader *r, const char *path);
 bool name_is_number(const char *name);
+bool name_is_pci_address(const char *name);
 
-/* kfd.c */
+/* kfd.c and holders.c */
 void kfd_read(struct reader *r);
-void kfd_read_processes(struct reader *r);
+void holders_read(struct reader *r); /* the processes that hold GPU memory */
 
 /* pci.c */
 void pci_read_cards(struct reader *r);
 void pci_read_others(struct reader *r);
-bool pci_is_address(const char *name);
 
 /* sensors.c */
 void sensors_read_power_state(struct reader *r, struct card *card);
@@ -53,35 +52,6 @@ struct name_search {
 void names_read(struct reader *r);
 void name_offer(struct name_search *search, uint64_t revision, const char *name);
 void products_offer(struct name_search *search);
-
-/* loader.c: finds libraries as ld.so would */
-struct search_path {
-	struct list rpath, extra, runpath; /* LD_LIBRARY_PATH comes between the first two */
-	bool has_runpath;
-};
-
-struct lookup {
-	const struct library_file *file;
-	bool by_library_path;
-	const char *bad_path; /* with no file: the one that was found and would not do, if any */
-	int error;
-};
-
-struct list loader_split_path(const struct reader *r, const char *value);
-struct list loader_default_dirs(const struct reader *r);
-const struct loader_cache *loader_cache(struct reader *r);
-struct lookup loader_open(struct reader *r, const char *path);
-struct search_path loader_paths_of(const struct library_file *file, const struct search_path *inherited);
-struct lookup loader_find(struct reader *r, const char *name, const struct search_path *paths);
-
-/* install.c, version.c, kernels.c and search.c: ROCm */
-bool install_is_library(const char *name);
-/* The caller sets dir, origin and is_private. Returns false if the directory has no ROCm library. */
-bool install_read(struct reader *r, struct install *install, const char *companion_dir);
-void version_read(struct reader *r, struct install *install);
-const char *version_of_torch(struct reader *r, const char *torch_dir);
-void kernels_read(struct reader *r, struct install *install);
-void search_installs(struct reader *r);
 
 /* host.c */
 void host_read(struct reader *r);

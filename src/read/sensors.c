@@ -13,13 +13,13 @@ void sensors_read_power_state(struct reader *r, struct card *card)
 	const char *status = text_trim(text);
 
 	if (text_in(status, "active unsupported"))
-		card->power_state = "active";
+		card->power_state = POWER_ACTIVE;
 	else if (text_in(status, "suspended suspending resuming"))
-		card->power_state = "suspended";
-	else if (!error_is_absence(error) && !text_same(status, "error"))
-		read_fault(r, path, error_text(error ? error : ERR_MALFORMED), false);
+		card->power_state = POWER_SUSPENDED;
+	else if (!text_same(status, "error"))
+		read_error(r, path, error ? error : ERR_MALFORMED);
 	/* A kernel without runtime power management has no such file, and its GPUs never sleep. */
-	card->leave_asleep = !text_same(card->power_state, "active") && !error_is_absence(error);
+	card->leave_asleep = card->power_state != POWER_ACTIVE && !error_is_absence(error);
 }
 
 static bool is_hwmon(const char *name)
@@ -41,10 +41,9 @@ static void read_hwmon(struct reader *r, struct card *card)
 {
 	const char *parent = path_join(card->dir, "hwmon");
 	struct list names;
-	const int error = root_list(r->root, parent, is_hwmon, &names);
+	const int error = read_list(r, parent, is_hwmon, &names);
 
-	if (error && !error_is_absence(error))
-		read_fault(r, parent, error_text(error), false);
+	read_error(r, parent, error);
 	if (!names.count)
 		return;
 	const char *dir = path_join(parent, names.items[0]);
@@ -73,7 +72,7 @@ static struct num read_speed(struct reader *r, const char *dir)
 	if (text_after(rest, " GT/s") && whole && whole < 10000 && tenths < 10)
 		return KNOWN(whole * 1000 + tenths * 100);
 	if (line && !text_after(line, "Unknown"))
-		read_fault(r, path_join(dir, "current_link_speed"), error_text(ERR_MALFORMED), false);
+		read_error(r, path_join(dir, "current_link_speed"), ERR_MALFORMED);
 	return UNKNOWN;
 }
 
@@ -100,7 +99,7 @@ static void read_link(struct reader *r, struct card *card)
 
 	if (read_checked(r, card->dir, root_resolve(r->root, card->dir, &dir)))
 		return;
-	for (bool first = true; first || pci_is_address(path_base(dir)); first = false, dir = path_dir(dir)) {
+	for (bool first = true; first || name_is_pci_address(path_base(dir)); first = false, dir = path_dir(dir)) {
 		const struct num vendor = first ? card->vendor : read_number(r, dir, "vendor", 0, UINT16_MAX);
 
 		if (is_hypervisor(vendor)) /* an emulated port's figures are made up */

@@ -38,9 +38,9 @@ static void check(struct report *report, const struct condition *condition)
 	*APPEND(report->checks, report->check_count) = row;
 }
 
-void check_conditions(struct report *report, const struct request *request)
+void check_conditions(struct report *report, const struct condition *conditions, size_t count)
 {
 	report->outcome.passed = KNOWN(true);
-	for (size_t i = 0; i < request->check_count; i++)
-		check(report, &request->checks[i]);
+	for (size_t i = 0; i < count; i++)
+		check(report, &conditions[i]);
 }

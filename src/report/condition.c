@@ -17,6 +17,11 @@ static const char *squeeze(const char *text)
 	return list_join(&words, "");
 }
 
+static bool is_ordering(const struct condition *condition)
+{
+	return condition->op != OP_EQUAL && condition->op != OP_UNEQUAL;
+}
+
 static bool is_glob(const char *text)
 {
 	return strpbrk(text, "*?[") != NULL;
@@ -153,7 +158,7 @@ static const char *check_value(const struct condition *condition, const char *va
 {
 	const struct field *field = condition->field;
 	const char *choices = field->type == F_BOOL ? "yes no" : field->values;
-	const bool orders = condition->op > OP_UNEQUAL;
+	const bool orders = is_ordering(condition);
 	struct amount amount;
 
 	if (!*value)
@@ -195,9 +200,9 @@ const char *condition_parse(const char *text, struct condition *condition)
 	condition->values = text_split(value, "|");
 	if (condition->values.count > MAX_LIST)
 		return text_format("it has more than %d alternatives", MAX_LIST);
-	if (condition->op > OP_UNEQUAL && !field_is_numeric(condition->field) && condition->field->type != F_VERSION)
+	if (is_ordering(condition) && !field_is_numeric(condition->field) && condition->field->type != F_VERSION)
 		return text_format("%s has no order; use = or !=", condition->field->key);
-	if (condition->op > OP_UNEQUAL && condition->values.count > 1)
+	if (is_ordering(condition) && condition->values.count > 1)
 		return "alternatives go with = and != only";
 	for (size_t i = 0; i < condition->values.count && !problem; i++) {
 		if (condition->field->type == F_BOOL)
@@ -269,12 +274,12 @@ bool condition_holds(const struct condition *condition, const void *row)
 
 	if (!found)
 		return false;
-	if (condition->op > OP_UNEQUAL) {
+	if (is_ordering(condition)) {
 		const int order = compare(condition->field, found, condition->values.items[0]);
 
 		if (!order)
 			return condition->op == OP_AT_MOST || condition->op == OP_AT_LEAST;
-		return (order < 0) == (condition->op <= OP_AT_MOST);
+		return (order < 0) == (condition->op == OP_LESS || condition->op == OP_AT_MOST);
 	}
 	for (size_t i = 0; i < condition->values.count; i++)
 		equal |= equals(condition->field, found, condition->values.items[i]);

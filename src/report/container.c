@@ -8,7 +8,7 @@
 struct machine container_host(const struct machine *machine)
 {
 	struct machine host = *machine;
-	struct record record;
+	struct ledger ledger;
 
 	host.gpus = mem_copy(machine->gpus, machine->gpu_count, sizeof *host.gpus);
 	for (size_t i = 0; i < host.gpu_count; i++)
@@ -20,12 +20,12 @@ struct machine container_host(const struct machine *machine)
 	for (size_t i = host.env.count; i--;)
 		if (env_is_override(host.env.vars[i].name))
 			env_set(&host.env, host.env.vars[i].name, NULL);
-	if (record_parse(env_get(&machine->env, VAR_RECORD), &record) && record_keeps_choice(&record, &machine->env))
-		env_set(&host.env, VAR_RECORD, record_text(&(struct record){ .nodes = record.nodes }));
+	if (ledger_parse(env_get(&machine->env, VAR_LEDGER), &ledger) && ledger_keeps_choice(&ledger, &machine->env))
+		env_set(&host.env, VAR_LEDGER, ledger_text(&(struct ledger){ .nodes = ledger.nodes }));
 	if (!host.rocm.dir) /* an image's release is unknown; take it to have per-node overrides */
-		host.rocm.hsa = host.rocm.hip = (struct releases){ 603, UINT32_MAX };
-	host.rocm.hsa.newest =
-		host.rocm.hsa.newest >= 700 ? UINT32_MAX : host.rocm.hsa.newest; /* a gfx8 card stays outside */
+		host.rocm.hsa = host.rocm.hip = releases_with(FEATURE_PER_NODE);
+	if (host.rocm.hsa.newest >= releases_with(FEATURE_OLD_STOPS_ALL).oldest) /* a gfx8 card stays outside */
+		host.rocm.hsa.newest = UINT32_MAX;
 	return host;
 }
 
@@ -37,7 +37,12 @@ static void pass_device(struct passage *passage, const struct device *device)
 		list_add_once(&passage->groups, text_format("%" PRIu32, device->gid));
 }
 
-struct passage container_passage(const struct report *report, bool podman)
+static void refuse(struct report *report)
+{
+	report->unmet = report->gpu_count ? gpu_excuse(report->gpus) : "there is no AMD GPU to pass on";
+}
+
+void container_for_docker(struct report *report)
 {
 	struct machine inside = *report->machine;
 	enum choice *choices = mem_alloc(inside.gpu_count, sizeof *choices);
@@ -59,22 +64,27 @@ struct passage container_passage(const struct report *report, bool podman)
 		if (env_is_override(verdict.changes[i].name))
 			list_add(&passage.variables,
 				 text_format("%s=%s", verdict.changes[i].name, verdict.changes[i].value));
-	/* Without root, Podman maps no host group into the container; it can only keep the user's own. */
-	passage.keeps_groups = podman && (inside.host.uid || !passage.groups.count);
-	return passage;
+	report->passage = passage;
+	if (!report->verdict.usable_count)
+		refuse(report);
 }
 
-bool container_can_pass(const struct gpu_row *row)
+/* Without root, Podman maps no host group into the container; it can only keep the user's own. */
+void container_for_podman(struct report *report)
 {
-	return row->render && row->fate->status > STATUS_HIDDEN;
+	container_for_docker(report);
+	report->passage.keeps_groups = report->machine->host.uid || !report->passage.groups.count;
 }
 
-const char *container_obstacle(const struct report *report, enum emit emit)
+/* The file offers every GPU that opens, usable or not: the image is not known. */
+void container_for_cdi(struct report *report)
 {
-	if (emit == EMIT_LABELS)
-		return NULL;
+	size_t count = 0;
+
 	for (size_t i = 0; i < report->gpu_count; i++)
-		if (emit == EMIT_CDI ? container_can_pass(&report->gpus[i]) : fate_is_usable(report->gpus[i].fate))
-			return NULL;
-	return report->gpu_count ? gpu_excuse(report->gpus) : "there is no AMD GPU to pass on";
+		if (report->gpus[i].render && fate_is_judged(report->gpus[i].fate))
+			report->gpus[count++] = report->gpus[i];
+	if (!count)
+		refuse(report);
+	report->gpu_count = count;
 }

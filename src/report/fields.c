@@ -8,7 +8,19 @@
 #define ROCM_STATUSES "complete no-blas broken absent"
 #define TARGET_SHAPES "gfx[0-9][0-9a-f][0-9a-f] gfx[0-9][0-9][0-9a-f][0-9a-f] gfx90a"
 #define ID_SHAPES "[0-9a-f][0-9a-f][0-9a-f][0-9a-f] 744c"
-#define FIELD(row, name, kind) .key = #name, .at = offsetof(struct row, name), .type = (kind)
+
+/* How each type is stored. A key whose member has another type does not compile. */
+#define STORED_F_NUMBER struct num
+#define STORED_F_BYTES struct num
+#define STORED_F_BOOL struct num
+#define STORED_F_TEXT const char *
+#define STORED_F_VERSION const char *
+#define STORED_F_LIST const char *
+#define STORED_F_NUMBER_LIST const char *
+#define FIELD(row, name, kind)                                                                                         \
+	.key = #name, .type = (kind),                                                                                  \
+	.at = _Generic(((struct row *)0)->name, STORED_##kind                                                          \
+		       : offsetof(struct row, name))
 
 #define M(name, kind) FIELD(machine_row, name, kind)
 static const struct field machine_fields[] = {

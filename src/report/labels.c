@@ -7,7 +7,7 @@
 #define AMD "amd.com/"
 #define OURS "feature.node.kubernetes.io/amd-gpu."
 
-enum { MAX_LABEL = 63, DEVICE_MENDOCINO = 0x1506 };
+enum { MAX_LABEL = 63 };
 
 /* At most `room` characters of [A-Za-z0-9._-], with a letter or digit at each end. One bad label loses them all. */
 static const char *as_label(const char *text, size_t room)
@@ -32,17 +32,14 @@ enum counted { DEVICE_ID, PRODUCT_NAME, FAMILY, VRAM, SIMD_COUNT, CU_COUNT, COUN
 static const char *counted_value(enum counted key, const struct gpu_row *row)
 {
 	const struct gpu *gpu = row->gpu;
-	const struct arch *arch = arch_find(gpu->gfx);
 
 	switch (key) {
 	case DEVICE_ID:
 		return row->device_id;
 	case PRODUCT_NAME:
-		return gpu->card && gpu->card->board_name ? gpu->card->board_name : row->name;
+		return gpu->card && gpu->card->board_name ? outside_name(gpu->card->board_name) : row->name;
 	case FAMILY:
-		if (gpu->device_id.value == DEVICE_MENDOCINO) /* it shares its target with Raphael */
-			return "GC_10_3_7";
-		return arch ? arch->label_family : NULL;
+		return device_label_family(gpu->device_id, gpu->gfx);
 	case VRAM:
 		return number_text((struct num){ ((gpu->memory.value >> 20) + 512) >> 10, gpu->memory.known }, "G");
 	case SIMD_COUNT:
@@ -101,21 +98,19 @@ static void add_partitioning(struct list *labels, const struct report *report)
 	list_add(labels, text_format(AMD "gpu.memory-partitioning-supported=%s", memory ? "true" : "false"));
 }
 
-struct list labels_of(const struct report *report)
+void labels_fill(struct report *report)
 {
 	static const char *const names[COUNTED] = { "gpu.device-id", "gpu.product-name", "gpu.family",
 						    "gpu.vram",      "gpu.simd-count",   "gpu.cu-count" };
-	const struct machine *m = report->machine;
+	const char *version = report->top.driver_version, *source = outside_name(report->machine->driver_source);
 	struct list labels = { 0 };
 
 	if (!report->gpu_count)
-		return labels;
+		return;
 	for (enum counted key = 0; key < COUNTED; key++)
 		add_counted(&labels, report, key, names[key]);
-	list_add(&labels, text_format(AMD "gpu.driver-version=%s",
-				      as_label(m->driver_version ? m->driver_version : "", MAX_LABEL)));
-	list_add(&labels, text_format(AMD "gpu.driver-src-version=%s",
-				      as_label(m->driver_source ? m->driver_source : "", MAX_LABEL)));
+	list_add(&labels, text_format(AMD "gpu.driver-version=%s", as_label(version ? version : "", MAX_LABEL)));
+	list_add(&labels, text_format(AMD "gpu.driver-src-version=%s", as_label(source ? source : "", MAX_LABEL)));
 	add_partitioning(&labels, report);
 	for (size_t i = 0; i < report->gpu_count; i++)
 		if (report->gpus[i].gfx)
@@ -123,5 +118,5 @@ struct list labels_of(const struct report *report)
 	if (report->top.model_count.known)
 		list_add(&labels,
 			 text_format(OURS "one-model=%s", report->top.model_count.value == 1 ? "true" : "false"));
-	return labels;
+	report->labels = labels;
 }

@@ -10,6 +10,11 @@ const char *rocm_status_name(enum rocm_status status)
 	return names[status];
 }
 
+const char *outside_name(const char *name)
+{
+	return name ? quote_terminal(name) : NULL;
+}
+
 static const char *hex_id(struct num id)
 {
 	return id.known ? text_format("%04" PRIx64, (uint64_t)id.value) : NULL;
@@ -18,7 +23,7 @@ static const char *hex_id(struct num id)
 static const char *gpu_name(const struct gpu *gpu)
 {
 	if (gpu->card && gpu->card->name)
-		return gpu->card->name;
+		return outside_name(gpu->card->name);
 	if (!gpu->device_id.known)
 		return NULL;
 	return text_format("AMD %s %s", gpu->integrated.value ? "Radeon Graphics" : "GPU", hex_id(gpu->device_id));
@@ -71,8 +76,12 @@ static struct other_row other_row(const struct card *card)
 		{ 0x1234, "qemu", "QEMU" },         { 0x1af4, "virtio", "Virtio" },
 		{ 0x15ad, "vmware", "VMware" },     { 0x1414, "microsoft", "Microsoft" },
 	};
-	struct other_row row = { card->pci,  hex_id(card->vendor), hex_id(card->vendor), hex_id(card->device_id),
-				 card->name, card->driver };
+	struct other_row row = { card->pci,
+				 hex_id(card->vendor),
+				 hex_id(card->vendor),
+				 hex_id(card->device_id),
+				 outside_name(card->name),
+				 outside_name(card->driver) };
 	const char *maker = "PCI";
 
 	for (size_t i = 0; i < COUNT(vendors); i++) {
@@ -161,12 +170,12 @@ static void fill_top(struct report *report)
 	top->other_count = m->pci_known ? KNOWN(m->other_count) : UNKNOWN;
 	top->vendors = m->pci_known ? vendors_of(report) : NULL;
 	top->driver = m->driver_loaded ? "loaded" : "absent";
-	top->driver_version = m->driver_version;
-	top->kernel = m->kernel;
-	top->rocm_status = rocm_status_name(m->rocm.status);
+	top->driver_version = outside_name(m->driver_version);
+	top->kernel = outside_name(m->kernel);
+	top->rocm_status = rocm_status_name(install_status(&m->rocm));
 	top->rocm_dir = m->rocm.dir;
 	top->rocm_version = m->rocm.version;
-	top->rocm_targets = m->rocm.status == ROCM_ABSENT ? NULL : targets_text(&m->rocm.targets, ",");
+	top->rocm_targets = install_status(&m->rocm) == ROCM_ABSENT ? NULL : targets_text(&m->code.targets, ",");
 	count_cards(report);
 }
 
@@ -190,7 +199,7 @@ struct report report_of(const struct verdict *verdict, bool with_rows)
 		return report;
 	report.gpus = mem_alloc(m->gpu_count, sizeof *report.gpus);
 	for (size_t i = 0; i < m->gpu_count; i++)
-		if (verdict->fates[i].listed && verdict->fates[i].choice != CHOICE_OUT)
+		if (fate_is_shown(verdict, &verdict->fates[i]))
 			report.gpus[report.gpu_count++] = gpu_row(verdict, i);
 	for (size_t i = 0; i < m->other_count; i++)
 		*APPEND(report.others, report.other_count) = other_row(m->others[i]);
@@ -205,4 +214,29 @@ const char *gpu_excuse(const struct gpu_row *row)
 	if (!row->status)
 		return "the status of the GPUs is unknown";
 	return text_format("GPU %" PRIu32 " is %s: %s", row->fate->index, row->status, row->reason);
+}
+
+struct section report_section(const struct report *report, const struct schema *schema)
+{
+	const struct section sections[] = {
+		{ &machine_schema, &report->top, 1 },
+		{ &gpu_schema, report->gpus, report->gpu_count },
+		{ &other_schema, report->others, report->other_count },
+		{ &finding_schema, report->findings, report->finding_count },
+		{ &install_schema, report->installs, report->install_count },
+		{ &outcome_schema, &report->outcome, 1 },
+		{ &check_schema, report->checks, report->check_count },
+		{ &card_schema, report->cards, report->card_count },
+		{ &process_schema, report->processes, report->process_count },
+	};
+
+	for (size_t i = 0; i < COUNT(sections); i++)
+		if (sections[i].schema == schema)
+			return sections[i];
+	return (struct section){ schema };
+}
+
+const void *section_row(const struct section *section, size_t i)
+{
+	return (const char *)section->rows + i * section->schema->row_size;
 }

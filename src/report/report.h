@@ -35,7 +35,10 @@ struct install_row {
 	struct num in_use;
 };
 
+enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE }; /* the worst first */
+
 struct finding {
+	enum severity level;
 	const char *id, *severity, *message, *fix;
 	struct num gpu;
 };
@@ -61,17 +64,37 @@ struct process_row {
 	const char *command;
 };
 
+struct export_row {
+	const char *name, *value, *reason; /* a NULL value unsets */
+};
+
+/* The flags with which a container gets its GPUs. */
+struct passage {
+	struct list devices, groups, variables;
+	bool keeps_groups;
+};
+
 struct report {
 	const struct machine *machine;
 	struct verdict verdict;
-	const char *unmet; /* why the selectors cannot be met */
 	struct machine_row top;
 	struct gpu_row *gpus;
 	struct other_row *others;
+	struct export_row *exports; /* the verdict's changes, and then our own variables */
+	size_t gpu_count, other_count, export_count, warning_count;
+	bool offers_exports, wants_doctor; /* what the reader should do next */
+	const char *unmet;                 /* why what was asked cannot be given */
+	const char *remark;                /* for standard error, beside an answer */
+	/* Only the modes that show them fill these. */
 	struct finding *findings;
-	struct check_row *checks;
 	struct outcome_row outcome;
-	size_t gpu_count, other_count, finding_count, check_count;
+	struct check_row *checks;
+	struct install_row *installs;
+	struct card_row *cards;
+	struct process_row *processes;
+	size_t finding_count, check_count, install_count, card_count, process_count;
+	struct passage passage;
+	struct list labels;
 };
 
 /* ---- fields.c ---- */
@@ -128,33 +151,50 @@ struct condition {
 const char *condition_parse(const char *text, struct condition *condition); /* NULL, or what is wrong */
 bool condition_holds(const struct condition *condition, const void *row);
 
-/* ---- The other deciders ---- */
+/* ---- report.c and capability.c ---- */
 
-void capability_fill(const struct machine *machine, const struct gpu *gpu, struct gpu_row *row);
-int64_t partition_count(const struct machine *machine, const struct gpu *gpu); /* that its card should have */
-const char *rocm_status_name(enum rocm_status status);
-struct report report_of(const struct verdict *verdict, bool with_rows); /* report.c */
-const char *gpu_excuse(const struct gpu_row *row);
-struct report select_gpus(const struct machine *machine, const struct request *request, bool with_rows);
-bool select_is_asked(const struct request *request); /* by --gpu, --where or --pick */
-void doctor_examine(struct report *report);
-void check_conditions(struct report *report, const struct request *request);
-
-/* views.c: the rows of --libs, --topology and --processes */
-struct install_row *install_rows(const struct machine *machine);
-struct card_row *card_rows(const struct report *report, size_t *count);
-struct process_row *process_rows(const struct report *report, size_t *count);
-
-/* container.c: what --emit says */
-struct passage {
-	struct list devices, groups, variables;
-	bool keeps_groups;
+/* Rows of one kind. */
+struct section {
+	const struct schema *schema;
+	const void *rows;
+	size_t count;
 };
 
+struct report report_of(const struct verdict *verdict, bool with_rows);
+struct section report_section(const struct report *report, const struct schema *schema);
+const void *section_row(const struct section *section, size_t i);
+const char *outside_name(const char *name); /* a name as every output shows it; NULL stays NULL */
+const char *rocm_status_name(enum rocm_status status);
+const char *gpu_excuse(const struct gpu_row *row);
+void capability_fill(const struct machine *machine, const struct gpu *gpu, struct gpu_row *row);
+int64_t partition_count(const struct machine *machine, const struct gpu *gpu); /* that its card should have */
+
+/* ---- select.c and check.c ---- */
+
+struct selectors {
+	struct list gpus;
+	struct condition *wheres;
+	size_t where_count;
+	uint32_t pick;
+};
+
+bool select_is_asked(const struct selectors *selectors);
+/* For an eval, conditions see the GPUs as they are without earlier exports, and rows are made only to select by. */
+struct report select_gpus(const struct machine *machine, const struct selectors *selectors, bool for_eval);
+void select_require_usable(struct report *report);
+void check_conditions(struct report *report, const struct condition *conditions, size_t count);
+
+/* ---- What single modes add, a file for each ---- */
+
+void list_exports(struct report *report);
+void list_next_steps(struct report *report);
+void list_installs(struct report *report);
+void list_cards(struct report *report);
+void list_processes(struct report *report);
 struct machine container_host(const struct machine *machine);
-struct passage container_passage(const struct report *report, bool podman);
-bool container_can_pass(const struct gpu_row *row);
-const char *container_obstacle(const struct report *report, enum emit emit); /* NULL, or why there is nothing to emit */
-struct list labels_of(const struct report *report);                          /* labels.c */
+void container_for_docker(struct report *report);
+void container_for_podman(struct report *report);
+void container_for_cdi(struct report *report);
+void labels_fill(struct report *report);
 
 #endif

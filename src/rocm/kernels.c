@@ -1,5 +1,5 @@
 /* Finds the targets that rocBLAS and hipBLASLt can serve, by looking for the index where each would look. */
-#include "../read/read.h"
+#include "rocm.h"
 
 #include <string.h>
 
@@ -7,8 +7,8 @@
 struct shelf {
 	struct reader *reader;
 	const char *dir;
-	const char *packs;   /* .kpack, if the libraries' own device code was split out */
-	const char *problem; /* with a file of the target in hand */
+	const char *packs;      /* .kpack, if the libraries' own device code was split out */
+	struct problem problem; /* with a file of the target in hand */
 	struct kernel_fault *faults;
 	size_t fault_count;
 };
@@ -29,25 +29,25 @@ static bool has_one_of(struct shelf *shelf, const char *dir, const char *stem, c
 		    !root_link(shelf->reader->root, path, &target))
 			error = ERR_DANGLING;
 		if (error && !error_is_absence(error))
-			shelf->problem = text_format("%s: %s", path, error_text(error));
+			shelf->problem = problem_with_file(path, error);
 	}
 	return false;
 }
 
 /* A subdirectory for the target shuts out the files beside it. */
-static const char *dir_for(const struct shelf *shelf, const char *name)
+static const char *dir_for(const struct shelf *shelf, gfx_id gfx, const char *name)
 {
 	const char *plain = path_join(shelf->dir, name);
-	const char *without_xnack = text_after(name, "gfx9") ? text_format("%s-xnack-", plain) : NULL;
+	const char *without_xnack = gfx_has_xnack_builds(gfx) ? text_format("%s-xnack-", plain) : NULL;
 
 	if (without_xnack && read_is_dir(shelf->reader, without_xnack))
 		return without_xnack;
 	return read_is_dir(shelf->reader, plain) ? plain : shelf->dir;
 }
 
-static bool has_index(struct shelf *shelf, const char *name)
+static bool has_index(struct shelf *shelf, gfx_id gfx, const char *name)
 {
-	const char *dir = dir_for(shelf, name);
+	const char *dir = dir_for(shelf, gfx, name);
 
 	if (has_one_of(shelf, dir, text_format("TensileLibrary_lazy_%s", name), ".dat .yaml .dat.zlib") ||
 	    has_one_of(shelf, dir, text_format("TensileLibrary_%s", name), ".dat .yaml"))
@@ -62,16 +62,17 @@ static bool serves(struct shelf *shelf, gfx_id gfx)
 	const struct arch *arch = arch_find(gfx);
 	const char *name = gfx_name(gfx);
 
-	if (!has_index(shelf, name)) {
+	if (!has_index(shelf, gfx, name)) {
 		name = arch && arch->generic ? text_format("gfx%s-generic", arch->generic) : NULL;
-		if (!name || !has_index(shelf, name))
+		if (!name || !has_index(shelf, gfx, name))
 			return false;
 	}
 	if (!shelf->packs ||
 	    has_one_of(shelf, shelf->packs, text_format("blas_lib_%s", name), ".kpack -xnack-.kpack :xnack-.kpack"))
 		return true;
-	if (!shelf->problem)
-		shelf->problem = text_format("%s/blas_lib_%s.kpack is missing", shelf->packs, name);
+	if (!shelf->problem.code)
+		shelf->problem =
+			(struct problem){ PROBLEM_MISSING, text_format("%s/blas_lib_%s.kpack", shelf->packs, name) };
 	return false;
 }
 
@@ -80,10 +81,10 @@ static struct targets served_among(struct shelf *shelf, const struct targets *ca
 	struct targets served = { 0 };
 
 	for (size_t i = 0; i < candidates->count; i++) {
-		shelf->problem = NULL;
+		shelf->problem = (struct problem){ 0 };
 		if (serves(shelf, candidates->ids[i]))
 			targets_add(&served, candidates->ids[i]);
-		else if (shelf->problem)
+		else if (shelf->problem.code)
 			*APPEND(shelf->faults, shelf->fault_count) =
 				(struct kernel_fault){ candidates->ids[i], shelf->problem };
 	}
@@ -112,7 +113,7 @@ static struct targets suggested_targets(const struct shelf *shelf)
 	struct targets targets = { 0 };
 	struct list names;
 
-	(void)read_checked(shelf->reader, shelf->dir, root_list(shelf->reader->root, shelf->dir, names_target, &names));
+	(void)read_checked(shelf->reader, shelf->dir, read_list(shelf->reader, shelf->dir, names_target, &names));
 	for (size_t i = 0; i < names.count && targets.count < MAX_LIST; i++) {
 		gfx_id gfx = 0;
 
@@ -141,10 +142,9 @@ static struct targets relevant_targets(const struct machine *m)
 	struct targets targets = { 0 };
 
 	for (size_t i = 0; i < m->gpu_count; i++) {
-		const struct arch *arch = arch_find(m->gpus[i].gfx);
 
 		targets_add(&targets, m->gpus[i].gfx);
-		targets_add(&targets, arch ? arch->stand_in : 0);
+		targets_add(&targets, gfx_stand_in(m->gpus[i].gfx));
 	}
 	add_overrides(&targets, &m->env);
 	add_overrides(&targets, &users);
@@ -164,7 +164,7 @@ static const char *versioned_dir(struct reader *r, const char *library)
 	const char *best = NULL;
 	struct list versions;
 
-	(void)read_checked(r, parent, root_list(r->root, parent, starts_with_digit, &versions));
+	(void)read_checked(r, parent, read_list(r, parent, starts_with_digit, &versions));
 	for (size_t i = 0; i < versions.count; i++)
 		if (!text_after(best, major + 1) || text_after(versions.items[i], major + 1))
 			best = versions.items[i];
@@ -188,13 +188,13 @@ static const char *rocblas_dir(struct reader *r, const char *library)
 	return versioned ? versioned : usual;
 }
 
-static const char *why_no_kernels(const struct reader *r, const struct shelf *shelf)
+static struct problem why_no_kernels(const struct reader *r, const struct shelf *shelf)
 {
+	const bool forced = env_get(&r->machine->env, "ROCBLAS_TENSILE_LIBPATH");
+
 	if (shelf->fault_count)
 		return shelf->faults[0].problem;
-	return text_format(
-		"rocBLAS has no kernel index in %s%s", shelf->dir,
-		env_get(&r->machine->env, "ROCBLAS_TENSILE_LIBPATH") ? ", which ROCBLAS_TENSILE_LIBPATH names" : "");
+	return (struct problem){ forced ? PROBLEM_NO_FORCED_INDEX : PROBLEM_NO_INDEX, shelf->dir };
 }
 
 static void read_hipblaslt(struct reader *r, struct install *install, const char *library_dir)
@@ -235,9 +235,9 @@ void kernels_read(struct reader *r, struct install *install)
 		const struct targets relevant = relevant_targets(r->machine);
 
 		install->targets = served_among(&shelf, &relevant);
-		/* Nearly every build has this one, which shows that there is an index without a listing. */
-		if (!install->targets.count && serves(&shelf, GFX(9, 0, 10)))
-			targets_add(&install->targets, GFX(9, 0, 10));
+		/* This one shows that there is an index without a listing. */
+		if (!install->targets.count && serves(&shelf, GFX_COMMONEST))
+			targets_add(&install->targets, GFX_COMMONEST);
 	}
 	if (!install->targets.count) {
 		const struct targets candidates = suggested_targets(&shelf);

@@ -1,10 +1,11 @@
 /* Looks for ROCm in the documented order, and settles which install is in use. */
-#include "../read/read.h"
+#include "rocm.h"
 
 #include <string.h>
 
 struct search {
 	struct reader *reader;
+	struct loader loader;
 	const char *origin; /* what led here */
 	bool named;         /* by --rocm */
 	bool in_environment;
@@ -16,7 +17,7 @@ static struct list list_in(struct search *s, const char *dir, name_filter *filte
 {
 	struct list names;
 
-	(void)read_checked(s->reader, dir, root_list(s->reader->root, dir, filter, &names));
+	(void)read_checked(s->reader, dir, read_list(s->reader, dir, filter, &names));
 	return names;
 }
 
@@ -35,25 +36,28 @@ static bool is_private_dir(const char *dir)
 static void try_dir(struct search *s, const char *dir)
 {
 	struct machine *m = s->reader->machine;
-	struct install install = { .origin = s->origin };
+	struct install install = { .origin = s->origin, .by_python = s->in_environment };
 
 	if (s->done || read_checked(s->reader, dir, root_resolve(s->reader->root, dir, &install.dir)) ||
 	    list_has(&s->seen, install.dir))
 		return;
 	list_add(&s->seen, install.dir);
-	if (s->seen.count > (size_t)2 * MAX_LIST)
-		fail(EXIT_IO, "there are more than %d directories to search for ROCm", 2 * MAX_LIST);
+	if (s->seen.count > (size_t)2 * MAX_LIST) {
+		read_refuse(s->reader, (struct problem){ PROBLEM_TOO_MANY_PLACES, text_format("%d", 2 * MAX_LIST) });
+		s->done = true;
+		return;
+	}
 	const char *package = path_dir(install.dir);
 	const char *core =
 		is_sdk_libraries(path_base(package)) ? path_join(path_dir(package), "_rocm_sdk_core/lib") : NULL;
 
 	install.is_private = !s->named && (s->in_environment || is_private_dir(install.dir));
-	if (!install_read(s->reader, &install, core))
+	if (!install_read(&s->loader, &install, core))
 		return;
 	if (core && install.runs)
 		list_add(&s->seen, core); /* it is this install's other half */
 	*APPEND(m->installs, m->install_count) = install;
-	s->done = install.status == ROCM_COMPLETE && (s->named || !(s->reader->needs & NEED_INSTALLS));
+	s->done = install_status(&install) == ROCM_COMPLETE && (s->named || !(s->reader->needs & NEED_INSTALLS));
 }
 
 static void try_each(struct search *s, const char *dir, name_filter *filter, const char *below)
@@ -160,14 +164,14 @@ static void try_variables(struct search *s)
 		}
 	}
 	s->origin = VAR_LIBRARY_PATH;
-	for (size_t i = 0; i < s->reader->library_path.count; i++)
-		try_dir(s, s->reader->library_path.items[i]);
+	for (size_t i = 0; i < s->loader.library_path.count; i++)
+		try_dir(s, s->loader.library_path.items[i]);
 }
 
 static void try_system(struct search *s)
 {
-	const struct loader_cache *cache = loader_cache(s->reader);
-	const struct list defaults = loader_default_dirs(s->reader);
+	const struct loader_cache *cache = loader_cache(&s->loader);
+	const struct list defaults = loader_default_dirs(&s->loader);
 
 	s->origin = "ld.so.cache";
 	for (size_t i = 0; i < cache->count; i++) {
@@ -247,7 +251,7 @@ static void try_named(struct search *s, const char *given)
 	const int error = root_resolve(s->reader->root, dir, &real);
 
 	if (error) {
-		read_fault(s->reader, dir, text_format("%s, so --rocm finds nothing", error_text(error)), false);
+		(void)read_fault(s->reader, (struct problem){ PROBLEM_NO_SUCH_ROCM, dir, .error = error });
 		return;
 	}
 	const char *package = text_same(path_base(real), "lib") ? path_dir(real) : real;
@@ -265,19 +269,18 @@ static void try_named(struct search *s, const char *given)
 		try_packages(s, dir);
 }
 
-void search_installs(struct reader *r)
+void rocm_read(struct reader *r, const char *named)
 {
 	struct machine *m = r->machine;
-	struct search s = { .reader = r };
-	const struct env users = env_without_ours(&m->env);
+	struct search s = { .reader = r, .loader = loader_start(r) };
 
-	r->library_path = loader_split_path(r, env_get(&users, VAR_LIBRARY_PATH));
-	if (r->request->rocm)
-		try_named(&s, r->request->rocm);
+	if (named)
+		try_named(&s, named);
 	else
 		try_everywhere(&s);
 	/* The first complete one. Without any, the first of all, so that its fault is the one reported. */
 	for (size_t i = m->install_count; i--;)
-		if (m->installs[i].status == ROCM_COMPLETE || m->rocm.status != ROCM_COMPLETE)
+		if (install_status(&m->installs[i]) == ROCM_COMPLETE || install_status(&m->rocm) != ROCM_COMPLETE)
 			m->rocm = m->installs[i];
+	m->code = install_code(&m->rocm);
 }

@@ -1,5 +1,5 @@
 /* Finds which ROCm release an install is, or failing that, which releases its runtime may come from. */
-#include "../read/read.h"
+#include "rocm.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -55,7 +55,7 @@ const char *version_of_torch(struct reader *r, const char *torch_dir)
 	(void)read_checked(r, path, root_filter(r->root, path, keep_version_line, NULL, &kept));
 	const struct list pieces = text_split(kept, "'\"");
 
-	return pieces.count >= 3 ? quote_terminal(pieces.items[1]) : NULL;
+	return pieces.count >= 3 ? pieces.items[1] : NULL;
 }
 
 /* 2.6.0+rocm6.2.4 */
@@ -111,31 +111,15 @@ static struct releases hip_releases(const struct numbers *hip, const struct numb
 		return (struct releases){ 0, 0 };
 	if (hip->count >= 2 && hip->at[1] < 100)
 		return exactly(hip);
-	if (hip->at[0] == 6 && comgr->count)
-		return comgr->at[0] >= 3 ? (struct releases){ 604, 604 } : (struct releases){ 600, 603 };
-	const uint32_t first = (uint32_t)hip->at[0] * 100;
-
-	return (struct releases){ first, first < 700 ? first + 99 : UINT32_MAX };
+	return releases_of_hip(hip->at[0], comgr->count ? KNOWN(comgr->at[0]) : UNKNOWN);
 }
 
 /* A distribution may pair HIP with the HSA runtime of another release. */
 static struct releases hsa_releases(const struct numbers *hsa, struct releases hip)
 {
-	static const struct {
-		uint64_t minor;
-		struct releases releases;
-	} known[] = {
-		{ 5, { 500, 503 } },  { 11, { 507, 507 } }, { 12, { 600, 600 } },
-		{ 13, { 601, 601 } }, { 14, { 602, 603 } }, { 15, { 604, 604 } },
-	};
+	const struct releases own = releases_of_hsa(hsa->count == 3 ? hsa->at[1] : 0);
 
-	for (size_t i = 0; i < COUNT(known) && hsa->count == 3; i++) {
-		const struct releases own = known[i].releases;
-
-		if (hsa->at[1] == known[i].minor)
-			return hip.oldest >= own.oldest && hip.newest <= own.newest ? hip : own;
-	}
-	return hip;
+	return !own.oldest || (hip.oldest >= own.oldest && hip.newest <= own.newest) ? hip : own;
 }
 
 static void read_file_names(struct reader *r, struct install *install)

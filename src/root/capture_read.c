@@ -200,7 +200,7 @@ static void parse_content(struct parser *p, const char *line)
 	p->open->text = p->content.data;
 }
 
-static void parse_record(struct parser *p, const char *line)
+static void parse_statement(struct parser *p, const char *line)
 {
 	struct list words = text_words(line, " \t");
 	struct tree *tree = p->tree;
@@ -339,7 +339,7 @@ const char *capture_parse(const char *data, size_t length, struct tree *tree)
 		else if (*line == '|')
 			parse_content(&p, line + 1 + (line[1] == ' '));
 		else if (*line && *line != '#' && !parse_variable(&p, line))
-			parse_record(&p, line);
+			parse_statement(&p, line);
 	}
 	if (!line || (p.problem && !*rest && !text_after(line, "```")))
 		return text_format("line %zu: the capture is truncated: it has no 'end' line", last ? last : at);

@@ -1,5 +1,5 @@
 /* Writes a recording as a capture (gpuinfo-capture.5). */
-#include "../print/print.h"
+
 #include "root.h"
 
 #include <inttypes.h>
@@ -29,7 +29,7 @@ static const char *word(const char *text)
 	return escaped(text, true);
 }
 
-static void print_text(struct buf *out, const char *name, const char *text)
+static void write_text(struct buf *out, const char *name, const char *text)
 {
 	const struct list lines = text_split(text, "\n");
 
@@ -47,7 +47,7 @@ static void print_text(struct buf *out, const char *name, const char *text)
 	}
 }
 
-static void print_elf(struct buf *out, const char *name, const struct elf *elf)
+static void write_elf(struct buf *out, const char *name, const struct elf *elf)
 {
 	buf_printf(out, "elf %s %" PRIu32 " %" PRIu32, name, elf->machine, elf->bits);
 	if (elf->soname)
@@ -63,7 +63,7 @@ static void print_elf(struct buf *out, const char *name, const struct elf *elf)
 	buf_char(out, '\n');
 }
 
-static void print_device(struct buf *out, const char *name, const struct device *device)
+static void write_device(struct buf *out, const char *name, const struct device *device)
 {
 	buf_printf(out, "device %s", name);
 	if (device->has_owner)
@@ -80,7 +80,7 @@ static void print_device(struct buf *out, const char *name, const struct device 
 	buf_char(out, '\n');
 }
 
-static void print_entry(struct buf *out, const struct entry *entry)
+static void write_entry(struct buf *out, const struct entry *entry)
 {
 	const char *name = entry->path[1] ? word(path_base(entry->path)) : "/";
 
@@ -93,14 +93,14 @@ static void print_entry(struct buf *out, const struct entry *entry)
 	else if (entry->kind == ENTRY_LINK)
 		buf_printf(out, "link %s %s\n", name, word(entry->text));
 	else if (entry->kind == ENTRY_TEXT)
-		print_text(out, name, entry->text);
+		write_text(out, name, entry->text);
 	else if (entry->kind == ENTRY_ELF)
-		print_elf(out, name, entry->elf);
+		write_elf(out, name, entry->elf);
 	else if (entry->kind == ENTRY_DEVICE)
-		print_device(out, name, entry->device);
+		write_device(out, name, entry->device);
 }
 
-static void print_identity(struct buf *out, const struct identity *identity)
+static void write_identity(struct buf *out, const struct identity *identity)
 {
 	struct list lines = { 0 };
 
@@ -118,17 +118,18 @@ static void print_identity(struct buf *out, const struct identity *identity)
 		buf_printf(out, "cwd %s\n", word(identity->cwd));
 }
 
-void print_capture(struct output *out, const struct tree *tree, bool redacted)
+const char *capture_text(const struct tree *tree, bool redacted)
 {
+	struct buf out = { 0 };
 	struct entry *const *entries = tree_sorted(tree);
 	const char *dir = "/";
 
 	buf_printf(
-		&out->text,
+		&out,
 		CAPTURE_MAGIC " %d\n# Made by gpuinfo " GPUINFO_VERSION ". Replay it with: gpuinfo --root FILE\n# %s\n",
 		CAPTURE_VERSION,
 		redacted ? "Serial numbers, user names and process names are placeholders." : "Nothing is redacted.");
-	print_identity(&out->text, &tree->identity);
+	write_identity(&out, &tree->identity);
 	for (size_t i = 0; i < tree->count; i++) {
 		const struct entry *entry = entries[i];
 
@@ -136,13 +137,14 @@ void print_capture(struct output *out, const struct tree *tree, bool redacted)
 			continue; /* what is in it implies it */
 		if (!text_same(path_dir(entry->path), dir)) {
 			dir = path_dir(entry->path);
-			buf_printf(&out->text, "in %s\n", word(dir));
+			buf_printf(&out, "in %s\n", word(dir));
 		}
-		print_entry(&out->text, entry);
+		write_entry(&out, entry);
 	}
 	for (size_t i = 0; i < tree->cache.count; i++)
 		if (tree->cache.entries[i].used)
-			buf_printf(&out->text, "cache %s %s\n", word(tree->cache.entries[i].name),
+			buf_printf(&out, "cache %s %s\n", word(tree->cache.entries[i].name),
 				   word(tree->cache.entries[i].path));
-	buf_add(&out->text, "end\n");
+	buf_add(&out, "end\n");
+	return out.data;
 }

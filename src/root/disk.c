@@ -80,7 +80,7 @@ static const char *own_path(const char *root_dir)
 
 static void read_environment(struct env *env)
 {
-	static const char names[] = VAR_ROCR " " VAR_HIP " " VAR_CUDA " " VAR_LIBRARY_PATH " " VAR_RECORD
+	static const char names[] = VAR_ROCR " " VAR_HIP " " VAR_CUDA " " VAR_LIBRARY_PATH " " VAR_LEDGER
 					     " ROCM_PATH HIP_PATH VIRTUAL_ENV CONDA_PREFIX ROCBLAS_TENSILE_LIBPATH"
 					     " HIPBLASLT_TENSILE_LIBPATH HSA_ENABLE_DXG_DETECTION HOME USER container";
 

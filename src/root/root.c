@@ -7,30 +7,29 @@
 
 enum { MAX_LINKS = 40, MAX_PATH_LENGTH = 4095, MAX_LINE = 4096 };
 
-void root_replay(struct root *root, struct tree *capture)
+void root_replay(struct root *root, const struct tree *capture)
 {
 	*root = (struct root){
 		.fd = -1, .capture = capture, .identity = capture->identity, .cache = capture->cache, .cache_read = true
 	};
 }
 
-static void open_capture(struct root *root, int fd, const char *name)
+static const char *open_capture(struct root *root, const char *name)
 {
 	struct tree *capture = mem_alloc(1, sizeof *capture);
 	const char *data = NULL;
 	size_t length = 0;
-	const int error = disk_read_all(fd, &data, &length);
+	const int error = disk_read_all(root->fd, &data, &length);
 
 	if (error == ERR_TOO_BIG)
-		fail(EXIT_IO, "%s: a capture is at most %d MiB", name, MAX_LARGE_FILE >> 20);
-	const char *problem = error ? error_text(error) : capture_parse(data, length, capture);
+		return text_format("%s: a capture is at most %d MiB", name, MAX_LARGE_FILE >> 20);
+	const char *refusal = error ? error_text(error) : capture_parse(data, length, capture);
 
-	if (problem)
-		fail(EXIT_IO, "%s: %s", name, problem);
 	root_replay(root, capture);
+	return refusal ? text_format("%s: %s", name, refusal) : NULL;
 }
 
-void root_open(struct root *root, const char *path)
+const char *root_open(struct root *root, const char *path)
 {
 	bool is_dir = true;
 
@@ -38,28 +37,28 @@ void root_open(struct root *root, const char *path)
 	const int error = path ? disk_open_root(path, &root->fd, &is_dir) : 0;
 
 	if (error)
-		fail(EXIT_IO, "cannot read the root %s: %s", path, error_text(error));
-	if (is_dir)
-		disk_identity(path, &root->identity);
-	else
-		open_capture(root, root->fd, text_same(path, "-") ? "standard input" : path);
+		return text_format("cannot read the root %s: %s", path, error_text(error));
+	if (!is_dir)
+		return open_capture(root, text_same(path, "-") ? "standard input" : path);
+	disk_identity(path, &root->identity);
+	return NULL;
 }
 
-struct tree *root_record(struct root *root)
+struct tree *root_start_recording(struct root *root)
 {
-	root->record = mem_alloc(1, sizeof *root->record);
-	root->record->identity = root->identity;
+	root->recording = mem_alloc(1, sizeof *root->recording);
+	root->recording->identity = root->identity;
 	root->last_dir = NULL;
-	tree_add(root->record, "/")->kind = ENTRY_DIR;
-	return root->record;
+	tree_add(root->recording, "/")->kind = ENTRY_DIR;
+	return root->recording;
 }
 
 /* Records the outcome of using a path. Returns its entry if there is content to add. */
 static struct entry *note(const struct root *root, const char *real, int error)
 {
-	if (!root->record || !real || (error_is_absence(error) && !tree_find(root->record, real)))
+	if (!root->recording || !real || (error_is_absence(error) && !tree_find(root->recording, real)))
 		return NULL;
-	struct entry *entry = tree_add(root->record, real);
+	struct entry *entry = tree_add(root->recording, real);
 
 	if (error && error != ENOTDIR && error != EISDIR) /* those two follow from the entry's kind */
 		entry->error = error;
@@ -166,7 +165,7 @@ int root_link(struct root *root, const char *path, const char **target)
 	return error || kind == ENTRY_LINK ? error : EINVAL;
 }
 
-/* An open file: a descriptor, or an entry of the capture. `real` is set whenever there is a record to keep. */
+/* An open file: a descriptor, or an entry of the capture. `real` is set whenever there is a recording. */
 struct handle {
 	int fd;
 	const struct entry *entry;
@@ -176,7 +175,7 @@ struct handle {
 static int open_path(struct root *root, const char *path, bool is_dir, struct handle *handle)
 {
 	*handle = (struct handle){ .fd = -1 };
-	int error = root->capture || root->record ? ENOSYS : disk_open(root, path, is_dir, &handle->fd);
+	int error = root->capture || root->recording ? ENOSYS : disk_open(root, path, is_dir, &handle->fd);
 
 	if (error != ENOSYS)
 		return error;
@@ -303,8 +302,7 @@ int root_list(struct root *root, const char *path, name_filter *filter, struct l
 	for (const struct entry *entry = !error && dir.entry ? dir.entry->child : NULL; entry; entry = entry->sibling)
 		if (path_base(entry->path)[0] != '.' && filter(path_base(entry->path)))
 			list_add(names, path_base(entry->path));
-	if (error == ERR_TOO_BIG)
-		fail(EXIT_IO, "%s has more than %d entries", path, MAX_DIR_ENTRIES);
+
 	if (error)
 		*names = (struct list){ 0 };
 	list_sort(names);
@@ -350,7 +348,7 @@ int root_load_cache(struct root *root)
 		size_t length = 0;
 		struct handle file;
 
-		unrecorded.record = NULL;
+		unrecorded.recording = NULL;
 		root->cache_read = true;
 		error = open_path(&unrecorded, "/etc/ld.so.cache", false, &file);
 		if (!error)
@@ -358,8 +356,8 @@ int root_load_cache(struct root *root)
 		if (!error)
 			error = ldcache_parse(data, length, &root->cache);
 	}
-	if (root->record)
-		root->record->cache = root->cache;
+	if (root->recording)
+		root->recording->cache = root->cache;
 	return error;
 }
 
@@ -378,7 +376,7 @@ static void replay_device(const struct entry *entry, enum device_test test, stru
 
 void root_device(struct root *root, const char *path, enum device_test test, struct device *device)
 {
-	const bool direct = root->fd == AT_FDCWD && !root->record;
+	const bool direct = root->fd == AT_FDCWD && !root->recording;
 	const char *real = path;
 	const int error = direct ? 0 : root_resolve(root, path, &real);
 

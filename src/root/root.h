@@ -5,25 +5,8 @@
 #ifndef GPUINFO_ROOT_H
 #define GPUINFO_ROOT_H
 
-#include "../../gpuinfo.h"
-
-/* What the loader reads of a shared library. */
-struct elf {
-	uint32_t machine, bits;
-	const char *soname, *rpath, *runpath;
-	struct list needed;
-	uint32_t glibcxx; /* the highest GLIBCXX_3.4.n that it needs */
-};
-
-struct cached_library {
-	const char *name, *path;
-	bool used;
-};
-
-struct loader_cache {
-	struct cached_library *entries;
-	size_t count;
-};
+#include "../binary/binary.h"
+#include "../machine/machine.h"
 
 /* What is known of the process, and is not a file. */
 struct identity {
@@ -59,39 +42,27 @@ struct entry *tree_find(const struct tree *tree, const char *path);
 struct entry *tree_add(struct tree *tree, const char *path); /* finds it, or makes it and its parents */
 struct entry **tree_sorted(const struct tree *tree);         /* tree->count entries */
 
-/* ---- capture.c ---- */
+/* ---- capture_read.c and capture_write.c ---- */
 
 #define CAPTURE_MAGIC "gpuinfo-capture"
 enum { CAPTURE_VERSION = 1 };
 
 /* Returns NULL, or why the capture is refused. */
 const char *capture_parse(const char *data, size_t length, struct tree *tree);
+const char *capture_text(const struct tree *tree, bool redacted);
 
 /* ---- redact.c ---- */
 
-/* Returns a copy with placeholders, and puts the same ones into the request. */
-struct tree *redact(const struct tree *tree, const char *user, struct request *request);
-
-/* ---- elf.c and ldcache.c: parsers of bytes ---- */
-
-struct byte_source {
-	int (*read)(const struct byte_source *source, uint64_t offset, void *to, size_t length);
-	uint64_t size;
-	int fd;
-	const void *data;
-};
-
-int elf_parse(const struct byte_source *source, bool with_versions, struct elf *elf);
-bool elf_fits_cpu(const struct elf *elf, const char *cpu);
-int ldcache_parse(const char *data, size_t length, struct loader_cache *cache);
+/* Returns a copy with placeholders, and puts the same ones into the path and the GPU names that the user gave. */
+struct tree *redact(const struct tree *tree, const char *user, const char **path, struct list *gpus);
 
 /* ---- root.c ---- */
 
 struct root {
-	int fd;               /* of a directory, or AT_FDCWD for the live system */
-	const char *dir;      /* as the user gave it */
-	struct tree *capture; /* replayed instead of fd */
-	struct tree *record;  /* takes note of everything asked, if set */
+	int fd;                     /* of a directory, or AT_FDCWD for the live system */
+	const char *dir;            /* as the user gave it */
+	const struct tree *capture; /* replayed instead of fd */
+	struct tree *recording;     /* takes note of everything asked, if set */
 	struct identity identity;
 	struct loader_cache cache;
 	bool cache_read, lacks_openat2;
@@ -102,9 +73,9 @@ enum device_test { DEVICE_ACCESS, DEVICE_OWNER, DEVICE_OPEN }; /* each includes 
 typedef bool name_filter(const char *name);
 typedef void line_filter(const char *line, struct buf *kept, void *context);
 
-void root_open(struct root *root, const char *path); /* NULL is the live system; fails the run if it cannot */
-void root_replay(struct root *root, struct tree *capture);
-struct tree *root_record(struct root *root);
+const char *root_open(struct root *root, const char *path); /* NULL is the live system. Returns why not, or NULL. */
+void root_replay(struct root *root, const struct tree *capture);
+struct tree *root_start_recording(struct root *root);
 int root_resolve(struct root *root, const char *path, const char **real);
 int root_link(struct root *root, const char *path, const char **target);
 int root_probe(struct root *root, const char *path, bool *is_dir); /* an empty file is ERR_EMPTY */

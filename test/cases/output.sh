@@ -102,9 +102,7 @@ options=$(echo "$out" | sed -n 's/^  \(--*[a-z-]*\).*/\1/p' | sort)
 is "$(section OPTIONS | sed -n 's/^\.It Fl \([a-z-]*\).*/-\1/p' | sort)" "$options"
 g --fields
 is "$(section KEYS | sed -n 's/^\.It Cm //p' | tr -d , | tr -s ' ' '\n' | sort)" "$(echo "$out" | sed -n 's/^  \([a-z][a-z0-9_]*\) .*/\1/p' | sort)"
-ids=$(section FINDINGS | sed -n 's/^\.It Cm //p' | sort)
-is "$(cat "$top"/src/doctor/*.c | tr -d '\n' | tr ';' '\n' | grep -E '(doctor_add|report_missing|report_denied)\(' |
-	tr '"' '\n' | grep -vx -e vfio-pci -e pci-stub | grep -xE '[a-z]+-[a-z-]+|wsl|selinux' | sort -u)" "$ids"
+is "$(section FINDINGS | awk '$1 == ".Ss" { area = $2 } $1 == ".It" { print area, $3 }')" "$($RUN "$TOOLS/findings")"
 for shell in bash zsh fish; do
 	script=$("$TOOLS/complete" $shell)
 	for word in $(echo "$options" | sed 's/^--*//') memory_free status=ready gfx90a podman; do has "$script" "$word"; done

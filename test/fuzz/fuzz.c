@@ -1,6 +1,5 @@
 /* libFuzzer targets, one for each parser. FUZZ_TARGET in the environment chooses one. */
 #include "../../src/cli/cli.h"
-#include "../../src/read/read.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,39 +40,28 @@ static struct tree *three_gpus(void)
 /* Reads, decides and prints all that a machine can lead to. */
 static struct report run_all(struct tree *tree, bool any_target)
 {
-	const struct request request = { .any_target = any_target };
-	struct machine *machine = mem_alloc(1, sizeof *machine);
+	static const char *const others[][2] = { { NULL },         { "--env" },       { "--libs" },
+						 { "--topology" }, { "--processes" }, { "--emit", "labels" } };
+	struct mode everything = *mode_find("--doctor", NULL);
 	struct output out = { .width = 80 };
 	struct root root;
-	size_t cards = 0;
 
+	everything.needs = NEED_ALL;
 	root_replay(&root, tree);
-	machine_read(&root, &request, NEED_ALL, machine);
-	struct report report = select_gpus(machine, &request, true);
+	struct report report = examine(root, &(struct request){ .mode = &everything, .any_target = any_target });
 
-	doctor_examine(&report);
-	const struct card_row *rows = card_rows(&report, &cards);
-	const struct section sections[] = { { &gpu_schema, report.gpus, report.gpu_count },
-					    { &card_schema, rows, cards },
-					    { &install_schema, install_rows(machine), machine->install_count } };
+	for (size_t i = 0; i <= COUNT(others) && !report.machine->refusal.code; i++) {
+		const struct mode *mode = i ? mode_find(others[i - 1][0], others[i - 1][1]) : &everything;
 
-	print_overview(&out, &report, &request);
-	print_exports(&out, &report.verdict, false);
-	print_findings(&out, &report);
-	print_topology(&out, &sections[1]);
-	print_installs(&out, &sections[2]);
-	print_data(&out, FORMAT_JSON, sections, COUNT(sections), true);
-	print_data(&out, FORMAT_KV, sections, COUNT(sections), true);
-	(void)labels_of(&report);
+		if (mode->decide)
+			mode->decide(&report);
+		mode->print(&out, &report);
+		print_data(&out, &report, FORMAT_JSON, mode->schemas);
+		print_data(&out, &report, FORMAT_KV, mode->schemas);
+	}
 	if (strchr(buf_text(&out.text), '\033')) /* outside text must never reach the terminal raw */
 		abort();
 	return report;
-}
-
-/* A list past its limit ends the run, by design. */
-static bool is_within_limits(const char *input)
-{
-	return text_split(input, ",:;").count < MAX_LIST / 2;
 }
 
 /* Form feeds separate the pieces of an input. */
@@ -140,17 +128,18 @@ static void fuzz_ids(const char *input, size_t size)
 static void fuzz_masks(const char *input, size_t size)
 {
 	static const char *const names[] = {
-		VAR_ROCR, VAR_HIP, VAR_CUDA, VAR_OVERRIDE, (VAR_OVERRIDE "_2"), VAR_RECORD
+		VAR_ROCR, VAR_HIP, VAR_CUDA, VAR_OVERRIDE, (VAR_OVERRIDE "_2"), VAR_LEDGER
 	};
 	struct tree *tree = three_gpus();
-	struct request request = { 0 };
+	const char *path = NULL;
+	struct list gpus = { 0 };
 
 	(void)size;
 	for (size_t i = 0; i < COUNT(names); i++)
 		env_set(&tree->identity.env, names[i], text_same(piece(input, i), "-") ? NULL : piece(input, i));
-	if (is_within_limits(input) && run_all(tree, true).verdict.unproven)
+	if (run_all(tree, true).verdict.unproven)
 		abort();
-	(void)redact(tree, "someone", &request);
+	(void)redact(tree, "someone", &path, &gpus);
 }
 
 static void fuzz_conditions(const char *input, size_t size)
@@ -177,19 +166,16 @@ static void fuzz_conditions(const char *input, size_t size)
 static void fuzz_capture(const char *input, size_t size)
 {
 	struct tree tree = { 0 }, again = { 0 };
-	struct request request = { 0 };
-	struct output out = { 0 };
+	const char *path = NULL;
+	struct list gpus = { 0 };
 
 	if (capture_parse(input, size, &tree))
 		return;
-	const struct entry *nodes = tree_find(&tree, "/sys/class/kfd/kfd/topology/nodes");
+	(void)run_all(&tree, false);
+	(void)redact(&tree, NULL, &path, &gpus);
+	const char *text = capture_text(&tree, false);
 
-	/* A topology that cannot be listed ends the run, by design. */
-	if (nodes && nodes->kind == ENTRY_DIR && !nodes->error && !strstr(input, "too-big") && is_within_limits(input))
-		(void)run_all(&tree, false);
-	(void)redact(&tree, NULL, &request);
-	print_capture(&out, &tree, false);
-	if (capture_parse(out.text.data, out.text.length, &again))
+	if (capture_parse(text, strlen(text), &again))
 		abort();
 }
 

@@ -36,7 +36,7 @@ static void draw_gpus(struct machine *m)
 		m->gpus[i] = (struct gpu){
 			.node = sockets + i,
 			.gfx = gfx,
-			.integrated = gfx_is_integrated(gfx, UNKNOWN),
+			.integrated = device_is_integrated(UNKNOWN, gfx),
 			.minor = KNOWN(128 + i),
 			.simd_count = KNOWN(draw(2) ? 4 : 80),
 			.simd_per_cu = KNOWN(2),
@@ -54,10 +54,13 @@ static void draw_rocm(struct machine *m)
 	static const gfx_id targets[] = { 0x080003, 0x090000, 0x090006, 0x09000a, 0x090402, 0x0a0300,
 					  0x0a0300, 0x0b0000, 0x0b0002, 0x0b0500, 0x0c0001, 0x0d0100 };
 
-	m->rocm = (struct install){ .dir = "/rocm/lib", .status = ROCM_COMPLETE, .runs = true, .needs_path = !draw(5) };
+	m->rocm = (struct install){
+		.dir = "/rocm/lib", .files = { "hipblas", "rocblas" }, .runs = true, .needs_path = !draw(5)
+	};
 	m->rocm.hsa = m->rocm.hip = PICK(releases);
 	for (size_t i = 0; i < COUNT(targets); i++)
 		targets_add(&m->rocm.targets, draw(4) ? targets[i] : 0);
+	m->code = install_code(&m->rocm);
 }
 
 static void draw_environment(struct env *env)
@@ -94,7 +97,7 @@ static void tell(const struct verdict *v)
 {
 	const struct machine *m = v->machine;
 
-	buf_printf(&story, " [ROCm %" PRIu32 " with %s]", m->rocm.hsa.oldest, targets_text(&m->rocm.targets, " "));
+	buf_printf(&story, " [ROCm %" PRIu32 " with %s]", m->rocm.hsa.oldest, targets_text(&m->code.targets, " "));
 	for (size_t i = 0; i < m->gpu_count; i++)
 		buf_printf(&story, " %" PRIu32 ":%s:%s", m->gpus[i].node, gfx_name(m->gpus[i].gfx),
 			   status_name(v->fates[i].status));
@@ -112,7 +115,7 @@ static struct machine after_eval(const struct verdict *v)
 		EXPECT(!v->changes[i].value || *v->changes[i].value);
 		env_set(&m.env, v->changes[i].name, v->changes[i].value);
 	}
-	env_set(&m.env, VAR_RECORD, v->record);
+	env_set(&m.env, VAR_LEDGER, v->ledger);
 	return m;
 }
 
@@ -120,14 +123,14 @@ static void check_release(const struct verdict *v, const struct env *after, cons
 {
 	const struct machine *m = v->machine;
 	const struct view was = runtime_view(m, &m->env, rules), is = runtime_view(m, after, rules);
-	const bool masked = v->users.rocr.name || v->users.hip.name;
-	struct record record;
+	const bool masked = verdict_is_masked(v);
+	struct ledger ledger;
 
 	/* After an eval, what is hidden may be our doing, unless the user has since set a mask that chooses something.
 	 */
-	(void)record_parse(env_get(&m->env, VAR_RECORD), &record);
-	const bool hip_is_users = was.hip.name && was.hip.count && !record_is_intact(&record, &m->env, was.hip.name) &&
-				  text_same(was.rocr.value, env_get(&v->base, VAR_ROCR));
+	(void)ledger_parse(env_get(&m->env, VAR_LEDGER), &ledger);
+	const bool hip_is_users = was.hip.name && was.hip.count && !ledger_is_intact(&ledger, &m->env, was.hip.name) &&
+				  text_same(was.rocr.value, env_get(&v->own, VAR_ROCR));
 
 	EXPECT(is.failure == STARTS || is.failure == FAILS_OLD_GPU);
 	for (size_t i = 0; i < m->gpu_count && is.failure == STARTS; i++) {
@@ -138,7 +141,7 @@ static void check_release(const struct verdict *v, const struct env *after, cons
 						  (was.gpus[i].agent != NOWHERE && was.gpus[i].mask_place == NOWHERE));
 
 		EXPECT(listed == usable || (listed && masked && !v->choices));
-		EXPECT(!usable || targets_have(&m->rocm.targets, is.gpus[i].gfx));
+		EXPECT(!usable || targets_have(&m->code.targets, is.gpus[i].gfx));
 		EXPECT(is.gpus[i].agent == NOWHERE || GFX_MAJOR(is.gpus[i].gfx) == GFX_MAJOR(m->gpus[i].gfx));
 		EXPECT(!listed || !was_hidden || rules != v->rules.each || !(fresh || hip_is_users));
 		EXPECT(fate->status != STATUS_READY || !usable || was.gpus[i].hip_index != NOWHERE);
@@ -148,7 +151,7 @@ static void check_release(const struct verdict *v, const struct env *after, cons
 /* Evaluates twice, and leaves the machine as that does. Returns whether there was a GPU to export. */
 static bool check_eval(struct machine *m)
 {
-	const bool fresh = !env_get(&m->env, VAR_RECORD);
+	const bool fresh = !env_get(&m->env, VAR_LEDGER);
 	enum choice *choices = draw(4) ? NULL : mem_alloc(m->gpu_count, sizeof *choices);
 
 	for (size_t i = 0; choices && i < m->gpu_count; i++)
@@ -166,7 +169,7 @@ static bool check_eval(struct machine *m)
 	const struct verdict second = verdict_of(&evaluated, NULL, true);
 
 	tell(&second);
-	EXPECT(!second.change_count && text_same(second.record, first.record) &&
+	EXPECT(!second.change_count && text_same(second.ledger, first.ledger) &&
 	       second.usable_count == first.usable_count);
 	for (size_t i = 0; i < m->gpu_count; i++)
 		EXPECT(!fate_is_usable(&first.fates[i]) || second.fates[i].status == STATUS_READY);

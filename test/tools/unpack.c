@@ -141,13 +141,18 @@ int main(int argc, char **argv)
 
 	if (argc != 3)
 		fail(EXIT_USAGE, "usage: unpack CAPTURE DIR");
-	root_open(&root, argv[1]);
+	const char *refusal = root_open(&root, argv[1]);
+
+	if (refusal)
+		fail(EXIT_IO, "%s", refusal);
+	struct tree tree = *root.capture;
+
 	disk_identity(NULL, &ours);
-	(void)tree_add(root.capture, "/etc/ld.so.cache");
-	struct entry *const *entries = tree_sorted(root.capture);
+	(void)tree_add(&tree, "/etc/ld.so.cache");
+	struct entry *const *entries = tree_sorted(&tree);
 
 	check(!mkdir(argv[2], 0777) || errno == EEXIST, argv[2]);
-	for (size_t i = 0; i < root.capture->count; i++)
+	for (size_t i = 0; i < tree.count; i++)
 		unpack(entries[i], text_format("%s%s", argv[2], entries[i]->path), root.identity.cpu, ours.cpu);
 	write_cache(path_join(argv[2], "etc/ld.so.cache"), &root.cache);
 	mem_release(NULL);

@@ -1,0 +1,137 @@
+/* Runs a request: the waiting, the messages on standard error, the output and the exit status. */
+#include "cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { DEFAULT_WIDTH = 80, RETRY_MS = 250 };
+
+static int64_t now_ms(void)
+{
+	struct timespec now = { 0 };
+
+	(void)clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* With --wait, examines the machine again until the conditions hold or the time is up. */
+static struct report examine_patiently(const struct root *root, const struct request *request)
+{
+	const int64_t deadline = request->wait ? now_ms() + (int64_t)request->wait * 1000 : 0;
+
+	for (;;) {
+		const void *mark = deadline ? mem_mark() : NULL;
+		const struct report report = examine(*root, request);
+
+		if (!deadline || root->capture || report.machine->refusal.code ||
+		    (report.outcome.passed.value && !report.unmet) || now_ms() >= deadline)
+			return report;
+		mem_release(mark);
+		(void)nanosleep(&(struct timespec){ .tv_nsec = RETRY_MS * 1000000L }, NULL);
+	}
+}
+
+static void stop_if_refused(const struct machine *machine)
+{
+	if (machine->refusal.code)
+		fail(EXIT_IO, "%s", problem_text(&machine->refusal));
+}
+
+static void tell_troubles(const struct report *report, const struct request *request)
+{
+	const struct machine *machine = report->machine;
+	struct ledger ledger;
+
+	stop_if_refused(machine);
+	for (size_t i = 0; i < machine->fault_count; i++)
+		complain("%s", problem_text(&machine->faults[i].problem));
+	if (machine->unsure && ((request->mode->traits & MODE_NEEDS_CERTAINTY) || request->selectors.pick))
+		fail(EXIT_IO, "without that, the answer could be wrong, so there is none");
+	if ((request->mode->traits & MODE_FOR_EVAL) && !ledger_parse(env_get(&machine->env, VAR_LEDGER), &ledger))
+		complain(VAR_LEDGER " is malformed, so earlier exports now count as your own");
+	if (report->unmet)
+		fail(EXIT_UNMET, "%s", report->unmet);
+	if ((request->mode->needs & NEED_PROCESSES) && !machine->processes_known)
+		fail(EXIT_IO, "the processes cannot be listed");
+	if (report->remark)
+		complain("%s", report->remark);
+}
+
+static enum exit_status answer(struct output *out, const struct root *root, const struct request *request)
+{
+	const struct mode *mode = request->mode;
+	const struct report report = examine_patiently(root, request);
+
+	tell_troubles(&report, request);
+	if (request->format == FORMAT_TEXT)
+		mode->print(out, &report);
+	else if (request->format == FORMAT_CSV)
+		print_csv(out, &report);
+	else
+		print_data(out, &report, request->format, mode->schemas);
+	const bool has_errors = (mode->traits & MODE_FAILS_ON_ERRORS) && report.top.error_count.value;
+
+	return has_errors || !report.outcome.passed.value ? EXIT_UNMET : EXIT_DONE;
+}
+
+static enum exit_status capture(struct output *out, struct root *root, struct request request)
+{
+	struct machine machine;
+	const struct tree *recording = examine_for_capture(root, &request, &machine);
+
+	stop_if_refused(&machine);
+	buf_add(&out->text, capture_text(recording, request.redact));
+	return EXIT_DONE;
+}
+
+static enum exit_status produce(struct output *out, const struct request *request)
+{
+	struct root root;
+
+	if (request->mode->traits & MODE_READS_NOTHING) {
+		request->mode->print(out, NULL);
+		return EXIT_DONE;
+	}
+	const char *refusal = root_open(&root, request->root);
+
+	if (refusal)
+		fail(EXIT_IO, "%s", refusal);
+	return request->mode->traits & MODE_CAPTURES ? capture(out, &root, *request) : answer(out, &root, request);
+}
+
+static struct output open_output(const struct request *request)
+{
+	const char *no_colour = getenv("NO_COLOR");
+	struct output out = {
+		.width = DEFAULT_WIDTH,
+		.terminal = !(request->mode->traits & MODE_FOR_EVAL) && isatty(STDOUT_FILENO),
+		.columns = request->columns,
+		.column_count = request->column_count,
+		.no_header = request->no_header,
+		.narrowed = select_is_asked(&request->selectors) || request->rocm || request->any_target ||
+			    request->targets.count,
+	};
+	struct winsize size;
+	uint64_t columns = 0;
+
+	out.colour = out.terminal && !(no_colour && *no_colour) && !text_same(getenv("TERM"), "dumb");
+	if (parse_number(getenv("COLUMNS"), 10, UINT16_MAX, &columns) && columns)
+		out.width = (size_t)columns;
+	else if (out.terminal && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col)
+		out.width = size.ws_col;
+	return out;
+}
+
+enum exit_status run(const struct request *request)
+{
+	struct output out = open_output(request);
+	const enum exit_status status = produce(&out, request);
+	const int error = write_all(STDOUT_FILENO, out.text.data, out.text.length);
+
+	if (error)
+		fail(EXIT_IO, "cannot write the output: %s", strerror(error));
+	return status;
+}

@@ -1,0 +1,220 @@
+/* The facts about a machine: all that the readers hand to the deciders. Text in it is raw, as it was found. */
+#ifndef GPUINFO_MACHINE_H
+#define GPUINFO_MACHINE_H
+
+#include "../model/model.h"
+
+/* ---- problem.c: what a reader found wrong. Logic goes by the code, and only problem_text() has words. ---- */
+
+enum problem_code {
+	PROBLEM_NONE,
+	/* With a file, the subject. */
+	PROBLEM_FILE,
+	PROBLEM_UNREADABLE,
+	PROBLEM_NUMBER,
+	PROBLEM_LINE,
+	PROBLEM_LINE_CUT,
+	PROBLEM_PROPERTY,
+	PROBLEM_NO_PROPERTY,
+	PROBLEM_NO_SUCH_ROCM,
+	/* With an install. */
+	PROBLEM_MISSING,
+	PROBLEM_NEEDS,
+	PROBLEM_NO_SONAME_LINK,
+	PROBLEM_NEEDS_TOO_MANY,
+	PROBLEM_UNNAMEABLE,
+	PROBLEM_NO_INDEX,
+	PROBLEM_NO_FORCED_INDEX,
+	/* With the whole machine. */
+	PROBLEM_NO_TOPOLOGY,
+	PROBLEM_UNSTEADY,
+	PROBLEM_OVER_LIMIT,
+	PROBLEM_TOO_MANY_PLACES,
+	PROBLEM_TOO_MANY_FAULTS
+};
+
+struct problem {
+	enum problem_code code;
+	const char *subject, *detail;
+	int error; /* in place of the detail */
+};
+
+struct problem problem_with_file(const char *path, int error);
+struct problem problem_over_limit(const char *subject, int limit, const char *things);
+const char *problem_text(const struct problem *problem); /* NULL for none */
+
+/* ---- The facts ---- */
+
+/* The parts of a machine. A run reads only those that its output needs; the KFD topology is always read. */
+enum need {
+	NEED_DRIVER = 1 << 0,
+	NEED_CARDS = 1 << 1, /* each GPU's PCI directory */
+	NEED_NAMES = 1 << 2,
+	NEED_MEMORY = 1 << 3,
+	NEED_LIVE = 1 << 4,
+	NEED_NUMA = 1 << 5,
+	NEED_LINKS = 1 << 6,
+	NEED_PCI = 1 << 7,       /* every display and accelerator device */
+	NEED_ROCM = 1 << 8,      /* the install in use, and its kernels for these GPUs */
+	NEED_TARGETS = 1 << 9,   /* all of its kernels */
+	NEED_INSTALLS = 1 << 10, /* every install */
+	NEED_OWNERS = 1 << 11,   /* of the device nodes */
+	NEED_HOST = 1 << 12,     /* what only findings use; this opens device nodes */
+	NEED_PROCESSES = 1 << 13,
+	NEED_LABELS = 1 << 14,
+	NEED_PLAN = 1 << 15, /* what the exports depend on */
+	NEED_ALL = (1 << 16) - 1,
+	NEED_FINDINGS = NEED_ALL & ~(NEED_LINKS | NEED_PROCESSES | NEED_LABELS)
+};
+
+struct device {
+	const char *path;
+	int error;        /* of opening it if that was tried, else access_error */
+	int access_error; /* of asking for read and write access */
+	int exists_error; /* of asking whether it exists, which some cgroups refuse */
+	bool has_owner;
+	uint32_t mode, uid, gid, major, minor;
+};
+
+enum vendor { VENDOR_AMD = 0x1002, VENDOR_NVIDIA = 0x10de, VENDOR_INTEL = 0x8086 };
+
+enum power_state { POWER_UNKNOWN, POWER_ACTIVE, POWER_SUSPENDED };
+
+/* A PCI device. Partitions of one GPU share it. */
+struct card {
+	const char *pci, *dir, *driver, *name, *board_name;
+	struct num vendor, device_id, revision, numa;
+	uint32_t nodes; /* KFD nodes known to be on it */
+	struct num vram_total, vram_used, gtt_total, gtt_used;
+	const char *compute_mode, *memory_mode; /* CPX, NPS1 */
+	bool splits_compute, splits_memory;
+	enum power_state power_state;
+	bool leave_asleep; /* it is not known to be awake */
+	struct num busy, millidegrees, microwatts;
+	struct num link_width, link_mts, design_width, slot_width;
+	const char *narrowest; /* the PCI address with link_width */
+};
+
+/* A KFD node with compute units. */
+struct gpu {
+	uint32_t node;
+	bool refused;       /* the device cgroup hides its files */
+	const char *damage; /* the file that cost its identity */
+	gfx_id gfx;
+	struct num integrated;
+	struct num gpu_id, cpu_cores, simd_count, simd_per_cu, target_version, device_id, location, domain, minor;
+	struct num clock_mhz, capability, cwsr_size, bank_count, link_count;
+	uint64_t unique_id, hive_id;
+	struct num memory, memory_used, bus_width, memory_mhz; /* from the banks */
+	struct num numa, cpu_link_flags;
+	uint32_t *xgmi_nodes;
+	size_t xgmi_count;
+	bool links_lost;
+	struct device render;
+	struct card *card;
+	struct num partition;
+};
+
+enum library { LIB_HIPBLAS, LIB_ROCBLAS, LIB_HIP, LIB_HSA, LIB_COMGR, LIB_COUNT }; /* each needs the next */
+enum rocm_status { ROCM_ABSENT, ROCM_BROKEN, ROCM_NO_BLAS, ROCM_COMPLETE };
+
+/* A target that an install was meant to serve, and why it does not. */
+struct kernel_fault {
+	gfx_id gfx;
+	struct problem problem;
+};
+
+struct install {
+	const char *dir, *origin, *version;
+	bool assumed;   /* by --targets: it has no files, and is complete */
+	bool by_python; /* the active Python environment led to it */
+	struct problem problem;
+	const char *missing;           /* a library of the system's that it needs and lacks */
+	bool runs;                     /* HSA, HIP and comgr are sound */
+	bool is_private;               /* its programs find it by themselves */
+	bool needs_path;               /* the loader finds it only through LD_LIBRARY_PATH */
+	const char *files[LIB_COUNT];  /* its own libraries */
+	const char *loaded[LIB_COUNT]; /* another install's file, where the loader takes one */
+	struct releases hsa, hip;
+	struct kernel_fault *kernel_faults;
+	size_t kernel_fault_count;
+	struct targets shadowed; /* its own targets that the rocBLAS in `loaded` lacks */
+	struct targets targets, lt_targets;
+	bool lt_known;
+	uint32_t glibcxx; /* the highest GLIBCXX_3.4.n that it needs */
+};
+
+struct group {
+	uint32_t gid;
+	const char *name;
+	bool lists_user;
+};
+
+struct host {
+	uint32_t uid, *gids;
+	size_t gid_count;
+	const char *user;
+	struct group *groups; /* those that own device nodes */
+	size_t group_count;
+	const char *container; /* docker, podman, ... or NULL */
+	const char *distribution;
+	const char *blocked_by, *blocked_in; /* the words that keep amdgpu from loading, and their file */
+	bool wsl, wsl_gpu, secure_boot;
+	struct num kfd_major;
+	const char *selinux_label;             /* if it confines this process */
+	const char *torch_dir, *torch_version; /* of a torch that was not built for ROCm */
+	const char *libstdcxx;                 /* in the conda environment, and its GLIBCXX_3.4.n */
+	uint32_t glibcxx;
+};
+
+struct process {
+	uint32_t pid;
+	size_t gpu;
+	const char *command;
+	struct num memory;
+};
+
+/* A file that could not be used. */
+struct fault {
+	struct problem problem;
+	bool runtime_reads; /* the runtime reads it too */
+	bool may_pass;      /* as an I/O error may, so a GPU program could see what we did not */
+};
+
+struct machine {
+	struct env env;
+	bool driver_loaded;
+	const char *driver_version, *driver_source, *kernel;
+	struct device kfd;
+	struct gpu *gpus;
+	size_t gpu_count;
+	struct card **cards, **others; /* with a KFD node, and without */
+	size_t card_count, other_count;
+	bool pci_known;
+	struct install *installs;
+	size_t install_count;
+	struct install rocm; /* the one in use */
+	struct code code;    /* what programs get to run */
+	struct host host;
+	struct process *processes;
+	size_t process_count;
+	bool processes_known, foreign_pids;
+	struct fault *faults;
+	size_t fault_count;
+	bool unsure;            /* a fault may pass, so no verdict on ROCm or the GPUs can be trusted */
+	struct problem refusal; /* why it could not be read at all; nothing else here then counts */
+};
+
+/* ---- machine.c: what follows from them at once ---- */
+
+bool gpu_is_withheld(const struct gpu *gpu);
+bool gpu_opens(const struct machine *machine, const struct gpu *gpu); /* this process may open its nodes */
+bool gpu_lacks_memory(const struct gpu *gpu);
+bool machine_has_other(const struct machine *machine, enum vendor vendor);     /* a device with no KFD node */
+bool machine_lacks_path(const struct machine *machine, const struct env *env); /* the loader misses the ROCm in use */
+enum rocm_status install_status(const struct install *install);
+const char *install_flaw(const struct install *install); /* why it is not complete, or NULL */
+struct code install_code(const struct install *install);
+void machine_assume_rocm(struct machine *machine, const struct targets *targets, bool any_target);
+
+#endif

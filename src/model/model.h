@@ -1,0 +1,163 @@
+/* The vocabulary that readers and deciders share: targets, releases and variables. It knows no machine. */
+#ifndef GPUINFO_MODEL_H
+#define GPUINFO_MODEL_H
+
+#include "../base/base.h"
+
+/* ---- gfx.c: the names of targets, and sets of them ---- */
+
+/* A gfx target, or 0 for none. GFX(9, 0, 10) is gfx90a. */
+typedef uint32_t gfx_id;
+#define GFX(major, minor, step) ((gfx_id)(major) << 16 | (gfx_id)(minor) << 8 | (gfx_id)(step))
+#define GFX_MAJOR(gfx) ((gfx) >> 16)
+
+struct targets {
+	gfx_id *ids; /* targets_add keeps them ascending */
+	size_t count;
+};
+
+bool gfx_parse_override(const char *text, gfx_id *gfx);
+const char *gfx_name(gfx_id gfx);                    /* NULL for none */
+const char *gfx_dotted(gfx_id gfx);                  /* as an override: 9.0.10 */
+const char *gfx_scan(const char *text, gfx_id *gfx); /* what follows a name, or NULL */
+void targets_add(struct targets *targets, gfx_id gfx);
+bool targets_have(const struct targets *targets, gfx_id gfx);
+const char *targets_text(const struct targets *targets, const char *separator);
+
+/* ---- arch.c and device.c: all that differs by target or by product ---- */
+
+/* What all GPUs of one target have in common. */
+struct arch {
+	gfx_id gfx;
+	gfx_id stand_in; /* a target whose kernels are sound for it */
+	const char *family;
+	const char *generic;      /* the generic target that covers it */
+	const char *label_family; /* as AMD's node labeller says it */
+	const char *matrix;
+	uint16_t fp32, fp16, int8; /* dense operations per clock and compute unit; 0 if unknown */
+	uint8_t transfers;         /* per memory clock; 0 if unknown */
+	uint8_t traits;
+};
+enum trait {
+	TRAIT_APU = 1,
+	TRAIT_BF16 = 2,
+	TRAIT_FP8 = 4,
+	TRAIT_PARTITIONS = 8,
+	TRAIT_SAVE_AREA = 16 /* the driver must tell the runtime the size of its wave save area */
+};
+
+/* Whether a chip can run another target's code. Risky includes what no one has graded. */
+enum fit { FIT_SOUND, FIT_RISKY, FIT_NEVER };
+
+#define GFX_COMMONEST GFX(9, 0, 10) /* nearly every build of rocBLAS has it */
+
+const struct arch *arch_at(size_t i);     /* NULL past the last */
+const struct arch *arch_find(gfx_id gfx); /* NULL if it is unknown */
+bool gfx_has(gfx_id gfx, enum trait trait);
+bool gfx_is_old(gfx_id gfx); /* older than gfx9 */
+bool gfx_has_xnack_builds(gfx_id gfx);
+gfx_id gfx_stand_in(gfx_id gfx);
+enum fit gfx_fit(gfx_id real, gfx_id target);
+int64_t gfx_transfers(gfx_id gfx, int64_t bus_bits, int64_t memory_mhz); /* per memory clock; 0 if unknown */
+gfx_id device_target(struct num device_id, struct num target_version);   /* as the runtime decides it */
+struct num device_is_integrated(struct num device_id, gfx_id gfx);
+const char *device_label_family(struct num device_id, gfx_id gfx);
+bool device_predates_kfd(struct num device_id);
+
+/* ---- release.c: all that differs by release ---- */
+
+/* ROCm releases, as major * 100 + minor, that a library may come from. Both are 0 if it may be any. */
+struct releases {
+	uint32_t oldest, newest;
+};
+
+enum feature {
+	FEATURE_HIP_UUIDS = 1 << 0,         /* HIP's mask takes UUIDs */
+	FEATURE_PER_NODE = 1 << 1,          /* it reads HSA_OVERRIDE_GFX_VERSION_<n> */
+	FEATURE_ZERO_IS_NONE = 1 << 2,      /* 0.0.0 is no override */
+	FEATURE_OLD_STOPS_ALL = 1 << 3,     /* a GPU older than gfx9 keeps it from starting */
+	FEATURE_OLD_DROPPED = 1 << 4,       /* it skips such a GPU */
+	FEATURE_DXG = 1 << 5,               /* under WSL, it looks at /dev/dxg if a variable says so */
+	FEATURES_OF_HIP = FEATURE_HIP_UUIDS /* the others are those of the HSA runtime */
+};
+
+/* How one release of the runtime behaves. */
+struct rules {
+	uint32_t features;
+	struct targets hsa_knows, hip_knows;
+	const struct targets *kernels;
+};
+
+/* The rules of every release that a runtime may be, newest first. There is at least one. */
+struct rule_set {
+	struct rules *each;
+	size_t count;
+};
+
+struct rule_set release_rules(struct releases hsa, struct releases hip, const struct targets *kernels);
+struct releases releases_with(enum feature feature); /* newest is UINT32_MAX if it has not ended */
+uint32_t release_before(uint32_t release);           /* the last one that behaves otherwise */
+const char *release_text(uint32_t release);          /* 6.4 */
+const char *release_first(enum feature feature);
+struct releases releases_of_hip(uint64_t major, struct num comgr_major); /* by their sonames */
+struct releases releases_of_hsa(uint64_t minor);                         /* by libhsa-runtime64.so.1.MINOR */
+uint32_t release_comgr_major(uint32_t release);
+
+/* ---- code.c ---- */
+
+/* Which targets have code, whatever supplies it. */
+struct code {
+	struct targets targets;
+	struct targets shadowed; /* those of them that the loader loses, by taking another install's rocBLAS */
+};
+
+bool code_serves(const struct code *code, gfx_id target);
+bool code_is_shadowed(const struct code *code, gfx_id real); /* for this target, or for its stand-in */
+
+/* ---- env.c ---- */
+
+#define VAR_ROCR "ROCR_VISIBLE_DEVICES"
+#define VAR_HIP "HIP_VISIBLE_DEVICES"
+#define VAR_CUDA "CUDA_VISIBLE_DEVICES"
+#define VAR_OVERRIDE "HSA_OVERRIDE_GFX_VERSION"
+#define VAR_LIBRARY_PATH "LD_LIBRARY_PATH"
+#define VAR_LEDGER "GPUINFO_SET"
+
+struct var {
+	const char *name, *value;
+};
+
+struct env {
+	struct var *vars;
+	size_t count;
+};
+
+const char *env_get(const struct env *env, const char *name);
+void env_set(struct env *env, const char *name, const char *value); /* NULL unsets */
+struct env env_copy(const struct env *env);
+bool env_is_override(const char *name); /* the global form or a per-node one */
+bool env_has_path(const struct env *env, const char *dir);
+
+/* A variable that --env changes. NULL means unset. */
+struct change {
+	const char *name, *value, *old;
+};
+
+struct change *env_changes(const struct env *from, const struct env *to, size_t *count); /* but for GPUINFO_SET */
+
+/* ---- ledger.c: GPUINFO_SET ---- */
+
+/* The changes of the last --env, and the KFD nodes that a selector chose. */
+struct ledger {
+	struct change *changes;
+	size_t count;
+	struct list nodes;
+};
+
+bool ledger_parse(const char *text, struct ledger *ledger); /* false, and an empty ledger, if it is malformed */
+const char *ledger_text(const struct ledger *ledger);
+bool ledger_is_intact(const struct ledger *ledger, const struct env *env, const char *name);
+bool ledger_keeps_choice(const struct ledger *ledger, const struct env *env);
+struct env env_without_ours(const struct env *env); /* takes back the ledger's changes that are still intact */
+
+#endif

@@ -1,0 +1,112 @@
+/* Stage 1: the user's own environment, which GPUs the runtime reaches, and which of those the user's masks allow. */
+#include "plan.h"
+
+/* Whoever set a per-node override has told us that the runtime reads them, if it may be such a release. */
+static struct rule_set rules_for(const struct machine *m, const struct env *own)
+{
+	const uint32_t first = releases_with(FEATURE_PER_NODE).oldest;
+	struct releases hsa = m->rocm.hsa;
+
+	for (size_t i = 0; i < own->count; i++)
+		if (text_after(own->vars[i].name, VAR_OVERRIDE "_") && hsa.oldest < first &&
+		    (!hsa.newest || hsa.newest >= first))
+			hsa.oldest = first;
+	return release_rules(hsa, m->rocm.hip, &m->code.targets);
+}
+
+static struct env without_overrides(const struct env *env, bool only_malformed)
+{
+	struct env kept = { 0 };
+
+	for (size_t i = 0; i < env->count; i++) {
+		gfx_id gfx = 0;
+
+		if (!env_is_override(env->vars[i].name) ||
+		    (only_malformed && gfx_parse_override(env->vars[i].value, &gfx)))
+			*APPEND(kept.vars, kept.count) = env->vars[i];
+	}
+	return kept;
+}
+
+/*
+ * What the masks choose. Where a bad override or an unknown target keeps every GPU from reaching HIP's mask, that
+ * mask has chosen nothing yet, so it is asked again with the obstacle out of the way.
+ */
+static struct view view_of_masks(const struct verdict *v, const struct env *env)
+{
+	struct view view = runtime_view(v->machine, env, v->rules.each);
+	struct rules lenient = v->rules.each[0];
+
+	for (int step = 0; step < 3 && !view.hip.offered; step++) {
+		const struct env repaired = without_overrides(env, step == 0);
+
+		if (step == 2) {
+			lenient.hsa_knows = (struct targets){ 0 };
+			for (size_t i = 0; i < v->machine->gpu_count; i++)
+				targets_add(&lenient.hsa_knows, v->machine->gpus[i].gfx);
+			lenient.hip_knows = lenient.hsa_knows;
+		}
+		view = runtime_view(v->machine, &repaired, &lenient);
+	}
+	return view;
+}
+
+static int32_t place_in(const struct view *view, size_t gpu)
+{
+	return view->hip.name ? view->gpus[gpu].mask_place : view->gpus[gpu].rocr_place;
+}
+
+static void set_own(struct verdict *v, struct env own)
+{
+	v->own = own;
+	v->rules = rules_for(v->machine, &own);
+	v->masks = view_of_masks(v, &own);
+}
+
+/*
+ * A mask that the user set after our exports counts the GPUs as those exports number them. If taking them back would
+ * make it mean other GPUs, they become the user's.
+ */
+static void find_own(struct verdict *v)
+{
+	const struct env *env = &v->machine->env;
+	const char *mask = mask_hip_name(env);
+
+	set_own(v, env_without_ours(env));
+	if (!v->earlier.count || !mask || ledger_is_intact(&v->earlier, env, mask))
+		return;
+	const struct view today = view_of_masks(v, env);
+
+	for (size_t i = 0; i < v->machine->gpu_count; i++) {
+		if (place_in(&today, i) != NOWHERE && place_in(&v->masks, i) == NOWHERE) {
+			struct env adopted = env_copy(env);
+
+			env_set(&adopted, VAR_LIBRARY_PATH, env_get(&v->own, VAR_LIBRARY_PATH));
+			set_own(v, adopted);
+			return;
+		}
+	}
+}
+
+void reach_gpus(struct verdict *v)
+{
+	const struct machine *m = v->machine;
+	bool any_given = false;
+	uint32_t index = 0;
+
+	find_own(v);
+	v->now = runtime_view(m, &m->env, v->rules.each);
+	for (size_t i = 0; i < m->gpu_count; i++)
+		any_given |= !gpu_is_withheld(&m->gpus[i]) && (m->gpus[i].render.path || !m->kfd.error);
+	for (size_t i = 0; i < m->gpu_count; i++) {
+		const struct gpu *gpu = &m->gpus[i];
+		struct fate *fate = &v->fates[i];
+
+		v->withheld_count += gpu_is_withheld(gpu);
+		fate->listed = !any_given || !gpu_is_withheld(gpu);
+		fate->index = fate->listed ? index++ : 0;
+		fate->reached = gpu_opens(m, gpu) && !gpu->damage && !failure_is_lasting(v->now.failure);
+		fate->place = place_in(&v->masks, i);
+		fate->allowed = fate->reached && fate->place != NOWHERE;
+	}
+}

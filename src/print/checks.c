@@ -1,0 +1,21 @@
+/* The text form of --check. */
+#include "print.h"
+
+void print_checks(struct output *out, const struct report *report)
+{
+	struct grid grid = { .columns = 3 };
+
+	for (size_t i = 0; i < report->check_count; i++) {
+		const struct check_row *row = &report->checks[i];
+		const char *found = row->found && !*row->found ? "none" : row->found;
+
+		list_add(&grid.cells, coloured(out, row->passed.value ? "ok" : "FAIL"));
+		list_add(&grid.cells, quote_terminal(row->condition));
+		list_add(&grid.cells, text_format("found %s%s%s", found ? quote_terminal(found) : "unknown",
+						  row->label ? " on " : "", row->label ? row->label : ""));
+	}
+	grid_print(out, &grid, 2);
+	for (size_t i = 0; i < report->finding_count && !report->outcome.passed.value; i++)
+		if (report->findings[i].level == SEVERITY_ERROR)
+			print_wrapped(out, text_format("%s: ", report->findings[i].id), report->findings[i].message);
+}

@@ -1,0 +1,40 @@
+/* The text form of --libs. */
+#include "print.h"
+
+static const char *spaced(const char *list)
+{
+	const struct list items = text_words(list, ",");
+
+	return list_join(&items, " ");
+}
+
+static void print_borrowed(struct output *out, const struct install_row *row)
+{
+	const char *const files[] = { row->hsa, row->hip, row->comgr, row->rocblas, row->hipblas };
+
+	for (size_t i = 0; i < COUNT(files); i++)
+		if (files[i] && !text_same(path_dir(files[i]), row->dir))
+			print_wrapped(out, "    loads      ", files[i]);
+}
+
+void print_installs(struct output *out, const struct report *report)
+{
+	if (!report->install_count)
+		buf_add(&out->text, "No ROCm was found.\n");
+	for (size_t i = 0; i < report->install_count; i++) {
+		const struct install_row *row = &report->installs[i];
+
+		buf_printf(&out->text, "%s%s%s\n", i ? "\n" : "", quote_terminal(row->dir),
+			   row->in_use.value ? "  (in use)" : "");
+		buf_printf(&out->text, "    status     %s\n", coloured(out, row->status));
+		if (row->problem)
+			print_wrapped(out, "    problem    ", row->problem);
+		print_wrapped(out, "    release    ", row->version ? row->version : "not recorded");
+		print_wrapped(out, "    found by   ", row->origin);
+		if (*row->targets)
+			print_wrapped(out, "    rocBLAS    ", spaced(row->targets));
+		if (*row->hipblaslt_targets)
+			print_wrapped(out, "    hipBLASLt  ", spaced(row->hipblaslt_targets));
+		print_borrowed(out, row);
+	}
+}

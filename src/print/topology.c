@@ -1,0 +1,46 @@
+/* The text form of --topology. */
+#include "print.h"
+
+static const char *link_cell(const char *link)
+{
+	static const char *const cells[][2] = {
+		{ "self", "X" }, { "xgmi", "xGMI" }, { "pcie", "PCIe" }, { "socket", "SYS" }
+	};
+
+	for (size_t i = 0; i < COUNT(cells); i++)
+		if (text_same(link, cells[i][0]))
+			return cells[i][1];
+	return "-";
+}
+
+void print_topology(struct output *out, const struct report *report)
+{
+	const struct card_row *rows = report->cards;
+	struct grid grid = { .columns = report->card_count + 4 };
+	struct list hives = { 0 }; /* an id is long, so the matrix gives each a number, and the legend the id. */
+
+	if (!report->card_count) {
+		buf_add(&out->text, "No AMD GPU found.\n");
+		return;
+	}
+	list_add(&grid.cells, "GPU");
+	for (size_t i = 0; i < report->card_count; i++)
+		list_add(&grid.cells, rows[i].label);
+	list_add(&grid.cells, "NUMA");
+	list_add(&grid.cells, "HIVE");
+	list_add(&grid.cells, "PCI");
+	for (size_t i = 0; i < report->card_count; i++) {
+		const struct list links = text_words(rows[i].links, ",");
+
+		list_add(&grid.cells, rows[i].label);
+		for (size_t j = 0; j < links.count; j++)
+			list_add(&grid.cells, link_cell(links.items[j]));
+		list_add(&grid.cells, field_human(field_find(&card_schema, "numa"), &rows[i]));
+		list_add(&grid.cells, rows[i].hive ? text_format("%zu", list_number(&hives, rows[i].hive)) : "-");
+		list_add(&grid.cells, rows[i].pci ? rows[i].pci : "-");
+	}
+	grid_print(out, &grid, grid_width(&grid, 2) > out->width ? 1 : 2);
+	buf_add(&out->text, "\nxGMI: a direct link.  PCIe: within a NUMA node.  SYS: across sockets or nodes.\n");
+	for (size_t i = 0; i < hives.count; i++)
+		buf_printf(&out->text, "Hive %zu has id %s.\n", i, hives.items[i]);
+}

@@ -1,0 +1,47 @@
+/* The exports as --env and the table show them, and what the reader of the table should do next. */
+#include "report.h"
+
+static void add_export(struct report *report, const char *name, const char *value, const char *reason)
+{
+	*APPEND(report->exports, report->export_count) = (struct export_row){ name, value, reason };
+}
+
+void list_exports(struct report *report)
+{
+	const struct verdict *v = &report->verdict;
+	const char *why_none = reason_for_no_gpu(v);
+
+	for (size_t i = 0; i < v->change_count; i++)
+		add_export(report, v->changes[i].name, v->changes[i].value, NULL);
+	if (!text_same(v->ledger, env_get(&v->machine->env, VAR_LEDGER)))
+		add_export(report, VAR_LEDGER, v->ledger, NULL);
+	add_export(report, "GPUINFO_BACKEND", report->top.backend, NULL);
+	add_export(report, "GPUINFO_COUNT", text_format("%zu", v->usable_count), NULL);
+	if (v->unproven)
+		report->unmet = "no exports are right for this machine; see gpuinfo --doctor";
+	if (why_none)
+		report->remark = text_format("no AMD GPU is usable: %s (see gpuinfo --doctor)", why_none);
+}
+
+static bool wants_doctor(const struct report *report)
+{
+	for (size_t i = 0; i < report->gpu_count; i++)
+		if ((!report->gpus[i].fate->capable || report->gpus[i].fate->status == STATUS_HIDDEN) &&
+		    (report->gpus[i].fate->status != STATUS_HIDDEN || !report->verdict.usable_count))
+			return true;
+	for (enum library library = 0; library < LIB_COUNT; library++)
+		if (report->machine->rocm.loaded[library])
+			return true;
+	return report->machine->fault_count || report->machine->host.wsl ||
+	       machine_has_other(report->machine, VENDOR_AMD);
+}
+
+void list_next_steps(struct report *report)
+{
+	const struct verdict *v = &report->verdict;
+
+	report->wants_doctor = wants_doctor(report);
+	report->offers_exports = v->change_count && !v->unproven && !report->machine->unsure;
+	for (size_t i = 0; i < v->change_count; i++)
+		add_export(report, v->changes[i].name, v->changes[i].value, reason_for_change(v, &v->changes[i]));
+}

@@ -1,0 +1,35 @@
+/* The rows of --libs. */
+#include "report.h"
+
+static const char *resolved(const struct install *install, enum library library)
+{
+	return install->loaded[library] ? install->loaded[library] : install->files[library];
+}
+
+void list_installs(struct report *report)
+{
+	const struct machine *machine = report->machine;
+	struct install_row *rows = mem_alloc(machine->install_count, sizeof *rows);
+
+	for (size_t i = 0; i < machine->install_count; i++) {
+		const struct install *install = &machine->installs[i];
+
+		rows[i] = (struct install_row){
+			.dir = install->dir,
+			.in_use = KNOWN(text_same(install->dir, machine->rocm.dir)),
+			.status = rocm_status_name(install_status(install)),
+			.problem = install_flaw(install),
+			.version = install->version,
+			.origin = install->origin,
+			.targets = targets_text(&install->targets, ","),
+			.hipblaslt_targets = targets_text(&install->lt_targets, ","),
+			.hsa = resolved(install, LIB_HSA),
+			.hip = resolved(install, LIB_HIP),
+			.comgr = resolved(install, LIB_COMGR),
+			.rocblas = resolved(install, LIB_ROCBLAS),
+			.hipblas = resolved(install, LIB_HIPBLAS),
+		};
+	}
+	report->installs = rows;
+	report->install_count = machine->install_count;
+}
