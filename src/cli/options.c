@@ -20,7 +20,10 @@ const char *options_failure_output(int argc, char *const *argv)
 {
 	for (int i = 1; i < argc; i++) {
 		const size_t length = strcspn(argv[i], "=");
-		const struct mode *usual = mode_find(text_copy(argv[i], length), NULL);
+		char name[16] = ""; /* not from the pool: running out of memory must fail alike */
+
+		memcpy(name, argv[i], length < sizeof name ? length : 0);
+		const struct mode *usual = mode_find(name, NULL);
 
 		if (!usual || !usual->word)
 			continue;
