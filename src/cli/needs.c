@@ -10,7 +10,8 @@ static uint32_t needs_of_table(const struct request *request)
 
 	if (!(request->mode->takes & TAKES_COLUMNS) || request->column_count)
 		return 0;
-	return request->format == FORMAT_TEXT ? (every_key & ~(uint32_t)(NEED_NUMA | NEED_TARGETS)) : every_key;
+	return request->format == FORMAT_TEXT ? (every_key & ~(uint32_t)(NEED_NUMA | NEED_TARGETS | NEED_COUNTERS))
+					      : every_key;
 }
 
 uint32_t needs_of(const struct request *request)

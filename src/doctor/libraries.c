@@ -153,9 +153,14 @@ static void examine_old_path(struct doctor *d)
 				   doctor_plan(d));
 }
 
+static bool has_foreign_torch(const struct doctor *d)
+{
+	return d->machine->python.torch_dir && !d->machine->python.torch_is_rocm;
+}
+
 static bool is_for_nvidia(const struct doctor *d)
 {
-	return strstr(d->machine->host.torch_version, "+cu") && machine_has_other(d->machine, VENDOR_NVIDIA);
+	return strstr(d->machine->python.torch_version, "+cu") && machine_has_other(d->machine, VENDOR_NVIDIA);
 }
 
 static void examine_python(struct doctor *d)
@@ -163,13 +168,13 @@ static void examine_python(struct doctor *d)
 	const struct host *host = &d->machine->host;
 	const struct install *rocm = &d->machine->rocm;
 
-	if (host->torch_dir)
+	if (has_foreign_torch(d))
 		doctor_add(
 			d, FINDING_TORCH_NOT_ROCM, is_for_nvidia(d) ? SEVERITY_NOTE : SEVERITY_ERROR, NULL,
 			text_format("The torch in %s is %s, which is not a ROCm build, so it cannot use an AMD GPU. A "
 				    "plain pip install gives "
 				    "such a build. Remove it, then run the ROCm command from PyTorch's install page.",
-				    host->torch_dir, host->torch_version),
+				    d->machine->python.torch_dir, d->machine->python.torch_version),
 			"pip uninstall torch");
 	if (host->libstdcxx && host->glibcxx < rocm->glibcxx)
 		doctor_add(d, FINDING_ROCM_MIXED, SEVERITY_WARNING, NULL,
@@ -204,7 +209,7 @@ void doctor_libraries(struct doctor *d)
 {
 	if (install_status(&d->machine->rocm) != ROCM_COMPLETE) {
 		/* The right torch would bring its own ROCm. */
-		if (!d->machine->host.torch_dir || is_for_nvidia(d) || install_status(&d->machine->rocm) != ROCM_ABSENT)
+		if (!has_foreign_torch(d) || is_for_nvidia(d) || install_status(&d->machine->rocm) != ROCM_ABSENT)
 			examine_incomplete(d);
 	} else if (d->machine->rocm.dir) {
 		examine_skipped(d);

@@ -26,6 +26,9 @@ enum problem_code {
 	PROBLEM_NO_INDEX,
 	PROBLEM_NO_FORCED_INDEX,
 	/* With the whole machine. */
+	PROBLEM_NO_PROCESS,
+	PROBLEM_NO_UNIT,
+	PROBLEM_PROCESS_DENIED,
 	PROBLEM_NO_TOPOLOGY,
 	PROBLEM_UNSTEADY,
 	PROBLEM_OVER_LIMIT,
@@ -59,11 +62,14 @@ enum need {
 	NEED_TARGETS = 1 << 9,   /* all of its kernels */
 	NEED_INSTALLS = 1 << 10, /* every install */
 	NEED_OWNERS = 1 << 11,   /* of the device nodes */
-	NEED_HOST = 1 << 12,     /* what only findings use; this opens device nodes */
+	NEED_HOST = 1 << 12,     /* what only findings use */
 	NEED_PROCESSES = 1 << 13,
 	NEED_LABELS = 1 << 14,
-	NEED_PLAN = 1 << 15, /* what the exports depend on */
-	NEED_ALL = (1 << 16) - 1,
+	NEED_PLAN = 1 << 15,     /* what the exports depend on */
+	NEED_OPEN = 1 << 16,     /* opens the device nodes of GPUs that are awake */
+	NEED_HEALTH = 1 << 17,   /* firmware, limits and the driver's settings */
+	NEED_COUNTERS = 1 << 18, /* error counters */
+	NEED_ALL = (1 << 19) - 1,
 	NEED_FINDINGS = NEED_ALL & ~(NEED_LINKS | NEED_PROCESSES | NEED_LABELS)
 };
 
@@ -73,12 +79,15 @@ struct device {
 	int access_error; /* of asking for read and write access */
 	int exists_error; /* of asking whether it exists, which some cgroups refuse */
 	bool has_owner;
+	bool group_opens; /* a member of its group may open it, whatever ACL it has */
 	uint32_t mode, uid, gid, major, minor;
 };
 
 enum vendor { VENDOR_AMD = 0x1002, VENDOR_NVIDIA = 0x10de, VENDOR_INTEL = 0x8086 };
 
 enum power_state { POWER_UNKNOWN, POWER_ACTIVE, POWER_SUSPENDED };
+
+struct health;
 
 /* A PCI device. Partitions of one GPU share it. */
 struct card {
@@ -93,6 +102,9 @@ struct card {
 	struct num busy, millidegrees, microwatts;
 	struct num link_width, link_mts, design_width, slot_width;
 	const char *narrowest; /* the PCI address with link_width */
+	const char *cpus;      /* the nearest, as a list of ranges */
+	bool skips_power;      /* reading it takes seconds */
+	struct health *health; /* see src/health */
 };
 
 /* A KFD node with compute units. */
@@ -108,6 +120,7 @@ struct gpu {
 	struct num memory, memory_used, bus_width, memory_mhz; /* from the banks */
 	struct num numa, cpu_link_flags;
 	uint32_t *xgmi_nodes;
+	struct num *xgmi_weights; /* one for each of those */
 	size_t xgmi_count;
 	bool links_lost;
 	struct device render;
@@ -161,16 +174,45 @@ struct host {
 	const char *blocked_by, *blocked_in; /* the words that keep amdgpu from loading, and their file */
 	bool wsl, wsl_gpu, secure_boot;
 	struct num kfd_major;
-	const char *selinux_label;             /* if it confines this process */
-	const char *torch_dir, *torch_version; /* of a torch that was not built for ROCm */
-	const char *libstdcxx;                 /* in the conda environment, and its GLIBCXX_3.4.n */
+	const char *selinux_label; /* if it confines this process */
+
+	const char *libstdcxx; /* in the conda environment, and its GLIBCXX_3.4.n */
 	uint32_t glibcxx;
+};
+
+/* The Python environment in which programs run. */
+struct python {
+	const char *prefix;                    /* of the active venv or conda environment, if there is one */
+	const char *torch_dir, *torch_version; /* of the torch that it would import */
+	bool torch_is_rocm;
+	bool torch_is_split;          /* its code for each target is a wheel of its own */
+	struct targets torch_targets; /* those that are installed */
+};
+
+/* Another process, for --for. The machine's environment, user and files are then that process's. */
+struct subject {
+	uint32_t pid;
+	const char *unit; /* the service whose main process it is, if any */
+	bool in_user_unit;
+	const char *exe;
+	struct list mapped; /* the libraries that it has loaded */
+	bool env_unknown;   /* it has blanked its environment, and no parent tells it */
+	bool holds_kfd;     /* it has /dev/kfd open, which proves access */
+	bool other_root;    /* it sees other files than we do */
+};
+
+/* An account that this verdict does not cover: that of a running service, or the user behind sudo. */
+struct account {
+	const char *unit; /* NULL for that user */
+	const char *user;
+	uint32_t uid;
+	const char *refused; /* a device node that it may not open */
 };
 
 struct process {
 	uint32_t pid;
 	size_t gpu;
-	const char *command;
+	const char *command, *user, *unit, *container, *job;
 	struct num memory;
 };
 
@@ -183,6 +225,7 @@ struct fault {
 
 struct machine {
 	struct env env;
+	bool from_format_1; /* a capture by 0.1.0: a file that only later releases read is unknown, not absent */
 	bool driver_loaded;
 	const char *driver_version, *driver_source, *kernel;
 	struct device kfd;
@@ -195,7 +238,12 @@ struct machine {
 	size_t install_count;
 	struct install rocm; /* the one in use */
 	struct code code;    /* what programs get to run */
+	struct python python;
+	struct subject subject;
+	struct account *accounts;
+	size_t account_count;
 	struct host host;
+	struct health *health; /* of the driver: see src/health */
 	struct process *processes;
 	size_t process_count;
 	bool processes_known, foreign_pids;

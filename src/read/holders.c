@@ -32,7 +32,7 @@ static void read_process(struct reader *r, const char *pid)
 
 		if (memory.value || m->fault_count > faults)
 			*APPEND(m->processes, m->process_count) =
-				(struct process){ (uint32_t)number, i, command, memory };
+				(struct process){ (uint32_t)number, i, command, .memory = memory };
 	}
 }
 

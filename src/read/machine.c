@@ -34,7 +34,7 @@ static void test_device(struct reader *r, const char *path, bool awake, struct d
 {
 	const enum device_test unopened = r->needs & (NEED_OWNERS | NEED_HOST) ? DEVICE_OWNER : DEVICE_ACCESS;
 
-	root_device(r->root, path, awake && (r->needs & NEED_HOST) ? DEVICE_OPEN : unopened, device);
+	root_device(r->root, path, awake && (r->needs & NEED_OPEN) ? DEVICE_OPEN : unopened, device);
 	if (device->access_error != EPERM)
 		(void)read_checked(r, path, device->access_error);
 }
@@ -67,8 +67,8 @@ static uint32_t implied_needs(const struct machine *m, uint32_t needs)
 		for (size_t i = 0; i < m->gpu_count; i++)
 			needs |= !m->gpus[i].integrated.known && !m->gpus[i].refused ? NEED_CARDS : 0;
 	}
-	if (needs &
-	    (NEED_NAMES | NEED_MEMORY | NEED_LIVE | NEED_NUMA | NEED_LINKS | NEED_PCI | NEED_HOST | NEED_LABELS))
+	if (needs & (NEED_NAMES | NEED_MEMORY | NEED_LIVE | NEED_NUMA | NEED_LINKS | NEED_PCI | NEED_HOST |
+		     NEED_LABELS | NEED_OPEN | NEED_HEALTH | NEED_COUNTERS))
 		needs |= NEED_CARDS;
 	return needs & (NEED_TARGETS | NEED_INSTALLS) ? needs | NEED_ROCM : needs;
 }
@@ -89,6 +89,7 @@ struct reader machine_read(struct root *root, uint32_t needs, struct machine *ma
 
 	*machine = (struct machine){
 		.env = identity->env,
+		.from_format_1 = root->capture && root->capture->version == 1,
 		.host = { .uid = identity->uid, .gids = identity->gids, .gid_count = identity->gid_count },
 	};
 	check_masks(&r);

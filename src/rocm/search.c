@@ -81,18 +81,18 @@ static bool is_python(const char *name)
 	return text_after(name, "python3") != NULL;
 }
 
-static void note_foreign_torch(struct search *s, const char *torch)
+static void note_torch(struct search *s, const char *torch)
 {
-	struct host *host = &s->reader->machine->host;
+	struct python *python = &s->reader->machine->python;
 
-	if (!(s->reader->needs & NEED_HOST) || host->torch_dir)
+	if (!(s->reader->needs & NEED_HOST) || python->torch_dir)
 		return;
-	const char *version = version_of_torch(s->reader, torch);
-
-	if (version && !strstr(version, "rocm") && !read_exists(s->reader, path_join(torch, "lib/libtorch_hip.so"))) {
-		host->torch_dir = torch;
-		host->torch_version = version;
-	}
+	python->torch_version = version_of_torch(s->reader, torch);
+	if (!python->torch_version)
+		return;
+	python->torch_dir = torch;
+	python->torch_is_rocm = strstr(python->torch_version, "rocm") ||
+				read_exists(s->reader, path_join(torch, "lib/libtorch_hip.so"));
 }
 
 static void try_packages(struct search *s, const char *site)
@@ -113,7 +113,7 @@ static void try_python(struct search *s, const char *prefix)
 		for (size_t j = pythons.count; j--;) {
 			const char *site = text_format("%s/%s/site-packages", lib, pythons.items[j]);
 
-			note_foreign_torch(s, path_join(site, "torch"));
+			note_torch(s, path_join(site, "torch"));
 			try_packages(s, site);
 		}
 	}
@@ -152,6 +152,8 @@ static void try_variables(struct search *s)
 	s->in_environment = true;
 	for (size_t i = 0; i < COUNT(pythons); i++) {
 		if ((dir = from_variable(s, pythons[i]))) {
+			if (!s->reader->machine->python.prefix)
+				s->reader->machine->python.prefix = dir;
 			try_python(s, dir);
 			try_dir(s, path_join(dir, "lib"));
 		}

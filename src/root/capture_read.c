@@ -322,10 +322,11 @@ const char *capture_parse(const char *data, size_t length, struct tree *tree)
 		continue;
 	if (!line)
 		return "not a capture: no line says '" CAPTURE_MAGIC " 1'";
-	if (version != CAPTURE_VERSION)
-		return text_format("line %zu: the capture has format %llu and this gpuinfo reads format %d%s", at,
+	if (!version || version > CAPTURE_VERSION)
+		return text_format("line %zu: the capture has format %llu and this gpuinfo reads formats 1 to %d%s", at,
 				   (unsigned long long)version, CAPTURE_VERSION,
 				   version ? "; get a newer gpuinfo" : "");
+	tree->version = (uint32_t)version;
 	tree->identity.cpu = "x86_64";
 	tree_add(tree, "/")->kind = ENTRY_DIR;
 	while (!p.problem && (line = next_line(&rest))) {

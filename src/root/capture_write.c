@@ -127,7 +127,7 @@ const char *capture_text(const struct tree *tree, bool redacted)
 	buf_printf(
 		&out,
 		CAPTURE_MAGIC " %d\n# Made by gpuinfo " GPUINFO_VERSION ". Replay it with: gpuinfo --root FILE\n# %s\n",
-		CAPTURE_VERSION,
+		(int)tree->version,
 		redacted ? "Serial numbers, user names and process names are placeholders." : "Nothing is redacted.");
 	write_identity(&out, &tree->identity);
 	for (size_t i = 0; i < tree->count; i++) {

@@ -32,6 +32,7 @@ struct entry {
 };
 
 struct tree {
+	uint32_t version; /* of the capture format; a recording of an older capture keeps its number */
 	struct entry **buckets;
 	size_t bucket_count, count;
 	struct identity identity;
@@ -45,7 +46,7 @@ struct entry **tree_sorted(const struct tree *tree);         /* tree->count entr
 /* ---- capture_read.c and capture_write.c ---- */
 
 #define CAPTURE_MAGIC "gpuinfo-capture"
-enum { CAPTURE_VERSION = 1 };
+enum { CAPTURE_VERSION = 2 };
 
 /* Returns NULL, or why the capture is refused. */
 const char *capture_parse(const char *data, size_t length, struct tree *tree);

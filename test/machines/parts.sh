@@ -189,7 +189,7 @@ torch() { # VERSION; found through VIRTUAL_ENV=/home/user/venv
 
 # Prints a whole capture, from commands such as 'gpus raphael rx6700xt; rocm 6.4.0'.
 capture_of() (
-	printf '%s\n' 'gpuinfo-capture 1' '# A made-up machine.'
+	printf '%s\n' 'gpuinfo-capture 2' '# A made-up machine.'
 	host
 	eval "$1"
 	echo end
