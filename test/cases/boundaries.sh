@@ -124,6 +124,45 @@ for length in 63 64; do
 	has "$out" "product-name=$(printf %063d 0)$nl"
 done
 
+t 'a path may pass through 40 links, as in Linux'
+chain='echo value /link0 6.1.0; n=0; repeat $((links - 1)) eval '\''echo link /link$((n + 1)) /link$n; n=$((n + 1))'\''
+	echo link /proc/sys/kernel/osrelease /link$n'
+for form in machine directory; do
+	for pair in 40:6.1.0 41:; do
+		$form "links=${pair%:*}; $chain"
+		g --get kernel
+		is "$status $out" "0 ${pair#*:}"
+	done
+done
+
+t "a capture's path may have 128 parts"
+variant "echo file $(repeat 128 printf /a)"
+value gpu_count 0
+variant "echo file $(repeat 129 printf /a)"
+refuses 3 'the path is too long'
+
+t "a variable's value is quoted up to 120 characters"
+variant 'gpu mi210; rocm 6.4.0'
+long=$(repeat 120 printf x)
+with "$H=$long"
+g --get reason
+has "$out" "$H=$long "
+with "$H=${long}y"
+g --get reason
+has "$out" "$H=$long... "
+
+t 'the comgr that HIP opens at run time has major 2 up to 6.3, and 3 from 6.4'
+while read -r version comgr verdict; do
+	variant "gpu mi210; only='libhsa-runtime64 libamdhip64 librocblas libhipblas'; rocm $version
+		echo elf $SYSTEM/libamd_comgr.so.$comgr 62 64"
+	value rocm_status "$verdict"
+done <<END
+6.3.3 2 complete
+6.3.3 3 broken
+6.4.0 2 broken
+6.4.0 3 complete
+END
+
 t 'the stated limits are themselves allowed'
 entries() { awk -v count="$1" -v form="$2" 'BEGIN { for (i = 1; i < count; i++) printf form, i; print 0 }'; }
 directory 'gpu mi210; rocm 6.4.0'

@@ -46,6 +46,11 @@ for node in '660 0' '600 109'; do
 	has "$fix" udev
 	lacks "$fix" 'aG root'
 done
+t 'the evidence is the first two nodes, and then one for each further group'
+machine "repeat 4 gpu mi210; rocm 6.4.0; $(denied); echo user 1000 1000
+	for node in 129:109 130:44 131:44; do echo device /dev/dri/renderD\${node%:*} mode=660 uid=0 gid=\${node#*:} access=EACCES; done"
+finds error:kfd-denied
+is "$(flat "$(echo "$message" | tr ' ' '\n' | grep ^/dev/)")" '/dev/kfd /dev/dri/renderD128 /dev/dri/renderD130'
 t 'one render node'
 machine "gpus mi210 mi210; rocm 6.4.0; echo device /dev/dri/renderD129 mode=660 uid=0 gid=44 access=EACCES"
 finds error:render-denied
@@ -159,6 +164,7 @@ finds warning:rocm-mixed
 is "$fix" 'export LD_LIBRARY_PATH=/opt/rocm-7.1.1/lib:/x'
 g --libs
 has "$out" 'loads      /opt/rocm-7.0.1/lib/libamdhip64.so.7'
+lacks "$out" 'loads      /opt/rocm-7.1.1/' # what an install loads from itself goes without saying
 cured
 t "the rocBLAS that the loader takes lacks this GPU's kernels"
 directory 'gpu radeonvii; rocm 6.4.0; rocm 6.3.3'

@@ -22,6 +22,21 @@ for mode in --help --fields --doctor --libs --topology; do
 	holds test "$(widest)" -le 80
 done
 
+t 'on a terminal, a status that asks for nothing has no colour'
+on_terminal() { out=$(clean "$@" script -qec "$RUN '$GPUINFO' --root '$root'" /dev/null </dev/null); }
+if script -qec true /dev/null </dev/null >/dev/null 2>&1; then
+	machine 'gpus raphael rx6700xt radeonvii; rocm 6.4.0'
+	on_terminal
+	for word in ' left-out' "$(printf '\033[33mneeds-env\033[0m')" "$(printf '\033[31munsupported\033[0m')"; do has "$out" "$word"; done
+	for setting in NO_COLOR=1 TERM=dumb; do
+		on_terminal $setting
+		has "$out" ' needs-env'
+		lacks "$out" "$(printf '\033')"
+	done
+else
+	skip "colour, since a terminal needs util-linux's script"
+fi
+
 t 'each export has its reason'
 machine 'gpus 780m rx6700xt; tarball /opt/rocm; echo value /opt/rocm/.info/version 6.1.0; echo CUDA_VISIBLE_DEVICES=1; echo HSA_OVERRIDE_GFX_VERSION='
 g
