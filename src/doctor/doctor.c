@@ -4,8 +4,8 @@
 #define FINDING_INFO(name, id, area) { (id), (area) },
 const struct finding_info finding_infos[FINDING_COUNT] = { FINDINGS(FINDING_INFO) };
 
-void doctor_add(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
-		const char *message, const char *fix)
+static struct draft *add(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
+			 const char *message, const char *fix)
 {
 	struct draft *draft = NULL;
 
@@ -21,6 +21,19 @@ void doctor_add(struct doctor *d, enum finding_kind kind, enum severity severity
 		draft->severity = severity;
 	if (gpu)
 		*APPEND(draft->gpus, draft->gpu_count) = gpu->fate->index;
+	return draft;
+}
+
+void doctor_add(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
+		const char *message, const char *fix)
+{
+	add(d, kind, severity, gpu, message, fix)->cures = true;
+}
+
+void doctor_look(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
+		 const char *message, const char *look)
+{
+	(void)add(d, kind, severity, gpu, message, look);
 }
 
 bool doctor_has_fault(const struct doctor *d, const struct gpu_row *gpu)

@@ -12,6 +12,7 @@
 	X(DRIVER_BLOCKED, "driver-blocked", "Driver") \
 	X(WRONG_DRIVER, "wrong-driver", "Driver") \
 	X(NOT_IN_KFD, "not-in-kfd", "Driver") \
+	X(NO_KFD, "no-kfd", "Driver") \
 	X(TOO_OLD, "too-old", "Driver") \
 	X(WSL, "wsl", "Driver") \
 	X(BAD_DATA, "bad-data", "Driver") \
@@ -22,6 +23,7 @@
 	X(RENDER_DENIED, "render-denied", "Access") \
 	X(CGROUP_DENIED, "cgroup-denied", "Access") \
 	X(SELINUX, "selinux", "Access") \
+	X(OTHER_ACCOUNT, "other-account", "Access") \
 	X(ROCM_ABSENT, "rocm-absent", "Libraries") \
 	X(ROCM_BROKEN, "rocm-broken", "Libraries") \
 	X(NO_BLAS, "no-blas", "Libraries") \
@@ -29,6 +31,10 @@
 	X(LOADER_PATH, "loader-path", "Libraries") \
 	X(NO_KERNELS, "no-kernels", "Libraries") \
 	X(TORCH_NOT_ROCM, "torch-not-rocm", "Libraries") \
+	X(OLD_RUNTIME, "old-runtime", "Libraries") \
+	X(NO_CODE, "no-code", "Program") \
+	X(NOT_ROCM, "not-rocm", "Program") \
+	X(PROGRAM_POLICY, "program-policy", "Program") \
 	X(OVERRIDE_NEEDED, "override-needed", "Environment") \
 	X(OVERRIDE_INVALID, "override-invalid", "Environment") \
 	X(OVERRIDE_WRONG, "override-wrong", "Environment") \
@@ -42,7 +48,15 @@
 	X(PARTITIONS_MISSING, "partitions-missing", "Hardware") \
 	X(APU_MEMORY, "apu-memory", "Hardware") \
 	X(OLD_DRIVER, "old-driver", "Hardware") \
-	X(MIXED_MODELS, "mixed-models", "Hardware")
+	X(MIXED_MODELS, "mixed-models", "Hardware") \
+	X(ECC_ERRORS, "ecc-errors", "Health") \
+	X(BAD_PAGES, "bad-pages", "Health") \
+	X(GPU_LOST, "gpu-lost", "Health") \
+	X(XGMI_DOWN, "xgmi-down", "Health") \
+	X(OVERHEATED, "overheated", "Health") \
+	X(PCIE_ERRORS, "pcie-errors", "Health") \
+	X(FIRMWARE_MIXED, "firmware-mixed", "Health") \
+	X(DRIVER_SETTING, "driver-setting", "Health")
 // clang-format on
 
 #define FINDING_NAME(name, id, area) FINDING_##name,
@@ -61,6 +75,7 @@ void doctor_examine(struct report *report);
 struct draft {
 	enum finding_kind kind;
 	const char *message, *fix;
+	bool cures;
 	enum severity severity;
 	uint32_t *gpus;
 	size_t gpu_count;
@@ -78,6 +93,9 @@ struct doctor {
 /* doctor.c: what the areas share. `gpu` may be NULL. If it is not, the message goes on after "GPU 0: ". */
 void doctor_add(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
 		const char *message, const char *fix);
+/* The same, with a command that only shows more. */
+void doctor_look(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
+		 const char *message, const char *look);
 bool doctor_has_fault(const struct doctor *d, const struct gpu_row *gpu); /* an error that may be about this GPU */
 const char *doctor_sudo(const struct doctor *d);
 const struct sight *doctor_sight(const struct doctor *d, const struct gpu_row *gpu);
@@ -93,5 +111,6 @@ void doctor_kernels(struct doctor *d);
 void doctor_variables(struct doctor *d);
 void doctor_needs(struct doctor *d);
 void doctor_hardware(struct doctor *d);
+void doctor_health(struct doctor *d);
 
 #endif

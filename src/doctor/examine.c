@@ -4,6 +4,7 @@
 static struct finding finish(const struct draft *draft)
 {
 	static const char *const severities[] = { "error", "warning", "note" };
+	static const char *const kinds[] = { "look", "cure" };
 	const char *subject = draft->gpu_count ? text_format("%s: ", gpus_text(draft->gpus, draft->gpu_count)) : "";
 
 	return (struct finding){
@@ -12,6 +13,7 @@ static struct finding finish(const struct draft *draft)
 		.severity = severities[draft->severity],
 		.message = quote_terminal(text_format("%s%s", subject, draft->message)),
 		.fix = draft->fix,
+		.fix_kind = draft->fix ? kinds[draft->cures] : NULL,
 		.gpu = draft->gpu_count == 1 ? KNOWN(draft->gpus[0]) : UNKNOWN,
 	};
 }
@@ -30,6 +32,7 @@ void doctor_examine(struct report *report)
 		doctor_needs(&d);
 		doctor_hardware(&d);
 	}
+	doctor_health(&d);
 	report->top.error_count = KNOWN(0);
 	for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++) {
 		for (size_t i = 0; i < d.count; i++) {

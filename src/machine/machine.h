@@ -107,6 +107,11 @@ struct card {
 	struct health *health; /* see src/health */
 };
 
+struct xgmi_link {
+	uint32_t node;
+	struct num weight;
+};
+
 /* A KFD node with compute units. */
 struct gpu {
 	uint32_t node;
@@ -119,8 +124,7 @@ struct gpu {
 	uint64_t unique_id, hive_id;
 	struct num memory, memory_used, bus_width, memory_mhz; /* from the banks */
 	struct num numa, cpu_link_flags;
-	uint32_t *xgmi_nodes;
-	struct num *xgmi_weights; /* one for each of those */
+	struct xgmi_link *xgmi;
 	size_t xgmi_count;
 	bool links_lost;
 	struct device render;

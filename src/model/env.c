@@ -45,6 +45,16 @@ bool env_is_override(const char *name)
 	return rest && (!*rest || parse_number(text_after(rest, "_"), 10, UINT32_MAX, &node));
 }
 
+/* Nothing else of an environment is kept, so nothing else can reach a capture. */
+bool env_is_read(const char *name)
+{
+	static const char names[] = VAR_ROCR " " VAR_HIP " " VAR_CUDA " " VAR_LIBRARY_PATH " " VAR_LEDGER
+					     " ROCM_PATH HIP_PATH VIRTUAL_ENV CONDA_PREFIX ROCBLAS_TENSILE_LIBPATH"
+					     " HIPBLASLT_TENSILE_LIBPATH HSA_ENABLE_DXG_DETECTION HOME USER container";
+
+	return text_in(name, names) || env_is_override(name);
+}
+
 bool env_has_path(const struct env *env, const char *dir)
 {
 	const struct list entries = text_words(env_get(env, VAR_LIBRARY_PATH), ":");

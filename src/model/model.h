@@ -136,6 +136,7 @@ const char *env_get(const struct env *env, const char *name);
 void env_set(struct env *env, const char *name, const char *value); /* NULL unsets */
 struct env env_copy(const struct env *env);
 bool env_is_override(const char *name); /* the global form or a per-node one */
+bool env_is_read(const char *name);
 bool env_has_path(const struct env *env, const char *dir);
 
 /* A variable that --env changes. NULL means unset. */

@@ -105,6 +105,8 @@ struct reader machine_read(struct root *root, uint32_t needs, struct machine *ma
 		names_read(&r);
 	test_devices(&r);
 
+	if (r.needs & (NEED_HEALTH | NEED_COUNTERS))
+		health_read(&r);
 	if (r.needs & NEED_HOST)
 		host_read(&r);
 	if (r.needs & NEED_PROCESSES)

@@ -108,7 +108,7 @@ static void read_card(struct reader *r, struct card *card, bool partitions)
 		card->gtt_total = read_number(r, card->dir, "mem_info_gtt_total", 0, most);
 		card->gtt_used = read_number(r, card->dir, "mem_info_gtt_used", 0, most);
 	}
-	if (r->needs & (NEED_LIVE | NEED_OPEN))
+	if (r->needs & (NEED_LIVE | NEED_OPEN | NEED_HEALTH | NEED_COUNTERS))
 		sensors_read_power_state(r, card);
 	if (r->needs & NEED_LIVE)
 		sensors_read(r, card);

@@ -53,7 +53,12 @@ void names_read(struct reader *r);
 void name_offer(struct name_search *search, uint64_t revision, const char *name);
 void products_offer(struct name_search *search);
 
-/* host.c */
+/* health.c */
+void health_read(struct reader *r);
+
+/* host.c, sandbox.c and vulkan.c */
 void host_read(struct reader *r);
+void sandbox_read(struct reader *r);
+void vulkan_read(struct reader *r);
 
 #endif

@@ -116,6 +116,7 @@ static const struct field finding_fields[] = {
 	{ F(gpu, F_NUMBER), .help = "the index of the GPU, if it concerns just one" },
 	{ F(message, F_TEXT), .help = "what was seen, and why it matters" },
 	{ F(fix, F_TEXT), .help = "the command that cures it, or else one that shows more" },
+	{ F(fix_kind, F_TEXT), .values = "cure look", .help = "which of those it is" },
 	{ 0 },
 };
 

@@ -39,7 +39,8 @@ enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE }; /* the worst 
 
 struct finding {
 	enum severity level;
-	const char *id, *severity, *message, *fix;
+	const char *id, *severity, *message, *fix, *fix_kind;
+	const char *caution; /* about running the fix */
 	struct num gpu;
 };
 
@@ -47,6 +48,7 @@ struct check_row {
 	const char *condition, *found, *failing_gpus;
 	struct num passed;
 	const char *label; /* the failing GPUs, as ranges */
+	const char *shown; /* what was found, for people */
 };
 
 struct outcome_row {
@@ -82,6 +84,7 @@ struct report {
 	struct other_row *others;
 	struct export_row *exports; /* the verdict's changes, and then our own variables */
 	size_t gpu_count, other_count, export_count, warning_count;
+	struct list sound;                 /* what the doctor checked, and found no fault in */
 	bool offers_exports, wants_doctor; /* what the reader should do next */
 	const char *unmet;                 /* why what was asked cannot be given */
 	const char *remark;                /* for standard error, beside an answer */

@@ -9,7 +9,7 @@ static bool same_card(const struct gpu *a, const struct gpu *b)
 static bool has_xgmi_link(const struct gpu *from, const struct gpu *to)
 {
 	for (size_t i = 0; i < from->xgmi_count; i++)
-		if (from->xgmi_nodes[i] == to->node)
+		if (from->xgmi[i].node == to->node)
 			return true;
 	return false;
 }

@@ -80,10 +80,6 @@ static const char *own_path(const char *root_dir)
 
 static void read_environment(struct env *env)
 {
-	static const char names[] = VAR_ROCR " " VAR_HIP " " VAR_CUDA " " VAR_LIBRARY_PATH " " VAR_LEDGER
-					     " ROCM_PATH HIP_PATH VIRTUAL_ENV CONDA_PREFIX ROCBLAS_TENSILE_LIBPATH"
-					     " HIPBLASLT_TENSILE_LIBPATH HSA_ENABLE_DXG_DETECTION HOME USER container";
-
 	for (char **line = environ; *line; line++) {
 		const size_t length = strcspn(*line, "=");
 		char name[64] = "";
@@ -91,7 +87,7 @@ static void read_environment(struct env *env)
 		if (length >= sizeof name || !(*line)[length])
 			continue;
 		memcpy(name, *line, length);
-		if ((text_in(name, names) || env_is_override(name)) && !env_get(env, name))
+		if (env_is_read(name) && !env_get(env, name))
 			env_set(env, text_copy(name, length), *line + length + 1);
 		else if (text_same(name, "KUBERNETES_SERVICE_HOST")) /* the address itself is not our business */
 			env_set(env, "KUBERNETES_SERVICE_HOST", "set");
