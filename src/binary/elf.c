@@ -13,61 +13,34 @@ struct segment {
 };
 
 struct parser {
-	const struct byte_source *source;
-	int error;
-	bool big_endian;
-	size_t word; /* 4 or 8 bytes */
+	struct input in;
 	struct segment segments[MAX_SEGMENTS];
 	size_t segment_count;
 	uint64_t strings, strings_size;
 };
 
-static bool in_file(const struct parser *p, uint64_t offset, uint64_t length)
-{
-	return offset <= p->source->size && length <= p->source->size - offset;
-}
-
-/* After an error, reads give zeros and the first error stays. */
-static void fetch(struct parser *p, uint64_t offset, void *to, size_t length)
-{
-	if (!p->error)
-		p->error = in_file(p, offset, length) ? p->source->read(p->source, offset, to, length) : ERR_CUT;
-	if (p->error)
-		memset(to, 0, length);
-}
-
-static void require(struct parser *p, bool holds, int error)
-{
-	if (!holds && !p->error)
-		p->error = error;
-}
-
-static uint64_t number(const struct parser *p, const uint8_t *bytes, size_t length)
-{
-	uint64_t value = 0;
-
-	for (size_t i = 0; i < length; i++)
-		value = value << 8 | bytes[p->big_endian ? i : length - 1 - i];
-	return value;
-}
-
 static void read_segments(struct parser *p, const uint8_t *header)
 {
-	const bool wide = p->word == 8;
-	const size_t size = wide ? 56 : 32, count = (size_t)number(p, header + (wide ? 56 : 44), 2);
+	const bool wide = p->in.word == 8;
+	const size_t size = wide ? 56 : 32, count = (size_t)input_number(&p->in, header + (wide ? 56 : 44), 2);
 	uint8_t table[MAX_SEGMENTS * 56];
 
-	require(p, count <= MAX_SEGMENTS && number(p, header + (wide ? 54 : 42), 2) == size, ERR_CUT);
-	if (p->error)
+	input_require(&p->in, count <= MAX_SEGMENTS && input_number(&p->in, header + (wide ? 54 : 42), 2) == size,
+		      ERR_CUT);
+	if (p->in.error)
 		return;
-	fetch(p, number(p, header + 24 + p->word, p->word), table, count * size);
+	input_fetch(&p->in, input_number(&p->in, header + 24 + p->in.word, p->in.word), table, count * size);
 	for (; p->segment_count < count; p->segment_count++) {
 		const uint8_t *row = table + p->segment_count * size;
-		const struct segment segment = { number(p, row, 4), number(p, row + p->word, p->word),
-						 number(p, row + 2 * p->word, p->word),
-						 number(p, row + 4 * p->word, p->word) };
+		const struct segment segment = { input_number(&p->in, row, 4),
+						 input_number(&p->in, row + p->in.word, p->in.word),
+						 input_number(&p->in, row + 2 * p->in.word, p->in.word),
+						 input_number(&p->in, row + 4 * p->in.word, p->in.word) };
 
-		require(p, segment.type != SEGMENT_LOAD || in_file(p, segment.offset, segment.size), ERR_CUT);
+		input_require(&p->in,
+			      segment.type != SEGMENT_LOAD ||
+				      lies_within(segment.offset, segment.size, p->in.source->size),
+			      ERR_CUT);
 		p->segments[p->segment_count] = segment;
 	}
 }
@@ -80,7 +53,7 @@ static uint64_t file_offset(struct parser *p, uint64_t address)
 		if (s->type == SEGMENT_LOAD && address >= s->address && address - s->address < s->size)
 			return s->offset + (address - s->address);
 	}
-	require(p, false, ERR_CUT);
+	input_require(&p->in, false, ERR_CUT);
 	return 0;
 }
 
@@ -88,15 +61,15 @@ static const char *string_at(struct parser *p, uint64_t index)
 {
 	char text[MAX_STRING];
 
-	require(p, index < p->strings_size, ERR_CUT);
-	for (size_t room = 256; !p->error && room <= sizeof text; room *= 8) {
+	input_require(&p->in, index < p->strings_size, ERR_CUT);
+	for (size_t room = 256; !p->in.error && room <= sizeof text; room *= 8) {
 		const size_t length = p->strings_size - index < room ? (size_t)(p->strings_size - index) : room;
 
-		fetch(p, p->strings + index, text, length);
+		input_fetch(&p->in, p->strings + index, text, length);
 		if (memchr(text, 0, length))
 			return text_copy(text, strlen(text));
 	}
-	require(p, false, ERR_CUT);
+	input_require(&p->in, false, ERR_CUT);
 	return "";
 }
 
@@ -107,18 +80,18 @@ static uint32_t highest_glibcxx(struct parser *p, uint64_t file)
 	uint8_t record[16];
 
 	for (size_t budget = MAX_VERSIONS; step && budget; file += step) {
-		fetch(p, file, record, sizeof record);
-		step = number(p, record + 12, 4);
-		uint64_t at = file, next = number(p, record + 8, 4);
+		input_fetch(&p->in, file, record, sizeof record);
+		step = input_number(&p->in, record + 12, 4);
+		uint64_t at = file, next = input_number(&p->in, record + 8, 4);
 
 		for (budget--; next && budget; budget--) {
 			uint64_t n = 0;
 
 			at += next;
-			fetch(p, at, record, sizeof record);
-			next = number(p, record + 12, 4);
-			if (parse_number(text_after(string_at(p, number(p, record + 8, 4)), "GLIBCXX_3.4."), 10, 999,
-					 &n))
+			input_fetch(&p->in, at, record, sizeof record);
+			next = input_number(&p->in, record + 12, 4);
+			if (parse_number(text_after(string_at(p, input_number(&p->in, record + 8, 4)), "GLIBCXX_3.4."),
+					 10, 999, &n))
 				highest = n > highest ? n : highest;
 		}
 	}
@@ -127,14 +100,14 @@ static uint32_t highest_glibcxx(struct parser *p, uint64_t file)
 
 static void read_dynamic(struct parser *p, const struct segment *dynamic, bool with_versions, struct elf *elf)
 {
-	const size_t size = 2 * p->word;
+	const size_t size = 2 * p->in.word;
 	size_t count = dynamic->size / size < MAX_TAGS ? (size_t)(dynamic->size / size) : MAX_TAGS;
 	uint8_t table[MAX_TAGS * 16];
 
-	fetch(p, dynamic->offset, table, count * size);
+	input_fetch(&p->in, dynamic->offset, table, count * size);
 	for (size_t i = 0; i < count; i++) {
-		const uint64_t tag = number(p, table + i * size, p->word);
-		const uint64_t value = number(p, table + i * size + p->word, p->word);
+		const uint64_t tag = input_number(&p->in, table + i * size, p->in.word);
+		const uint64_t value = input_number(&p->in, table + i * size + p->in.word, p->in.word);
 
 		if (!tag)
 			count = i;
@@ -143,10 +116,10 @@ static void read_dynamic(struct parser *p, const struct segment *dynamic, bool w
 		else if (tag == TAG_STRSZ)
 			p->strings_size = value;
 	}
-	require(p, in_file(p, p->strings, p->strings_size), ERR_CUT);
-	for (size_t i = 0; i < count && !p->error; i++) {
-		const uint64_t tag = number(p, table + i * size, p->word);
-		const uint64_t value = number(p, table + i * size + p->word, p->word);
+	input_require(&p->in, lies_within(p->strings, p->strings_size, p->in.source->size), ERR_CUT);
+	for (size_t i = 0; i < count && !p->in.error; i++) {
+		const uint64_t tag = input_number(&p->in, table + i * size, p->in.word);
+		const uint64_t value = input_number(&p->in, table + i * size + p->in.word, p->in.word);
 
 		if (tag == TAG_NEEDED)
 			list_add(&elf->needed, string_at(p, value));
@@ -163,28 +136,22 @@ static void read_dynamic(struct parser *p, const struct segment *dynamic, bool w
 
 int elf_parse(const struct byte_source *source, bool with_versions, struct elf *elf)
 {
-	struct parser p = { .source = source };
-	uint8_t header[64];
+	struct parser p = { .in.source = source };
+	uint8_t header[ELF_HEADER];
 
 	*elf = (struct elf){ 0 };
-	require(&p, source->size >= 4, ERR_NOT_ELF);
-	fetch(&p, 0, header, 4);
-	require(&p, memcmp(header, "\177ELF", 4) == 0, ERR_NOT_ELF);
-	fetch(&p, 0, header, sizeof header);
-	require(&p, (header[4] == 1 || header[4] == 2) && (header[5] == 1 || header[5] == 2), ERR_NOT_ELF);
-	p.word = header[4] == 2 ? 8 : 4;
-	p.big_endian = header[5] == 2;
-	require(&p, number(&p, header + 16, 2) == TYPE_SHARED, ERR_NOT_ELF);
-	elf->bits = (uint32_t)p.word * 8;
-	elf->machine = (uint32_t)number(&p, header + 18, 2);
+	input_open_elf(&p.in, header);
+	input_require(&p.in, input_number(&p.in, header + 16, 2) == TYPE_SHARED, ERR_NOT_ELF);
+	elf->bits = (uint32_t)p.in.word * 8;
+	elf->machine = (uint32_t)input_number(&p.in, header + 18, 2);
 	read_segments(&p, header);
 	for (size_t i = 0; i < p.segment_count; i++) {
 		if (p.segments[i].type == SEGMENT_DYNAMIC) {
 			read_dynamic(&p, &p.segments[i], with_versions, elf);
-			return p.error;
+			return p.in.error;
 		}
 	}
-	return p.error ? p.error : ERR_NOT_ELF;
+	return p.in.error ? p.in.error : ERR_NOT_ELF;
 }
 
 bool elf_fits_cpu(const struct elf *elf, const char *cpu)
