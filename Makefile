@@ -80,10 +80,10 @@ demo: $(PROGRAM)
 
 # ---- Testing: see man/gpuinfo-development.7 ----
 
-TOOLS = $(BUILD)/unpack $(BUILD)/properties $(BUILD)/findings $(BUILD)/faulty
+TOOLS = $(BUILD)/unpack $(BUILD)/properties $(BUILD)/findings $(BUILD)/offload $(BUILD)/faulty
 TEST_ENV = GPUINFO="$(abspath $(PROGRAM))" TOOLS="$(abspath $(BUILD))"
 
-$(BUILD)/unpack $(BUILD)/properties $(BUILD)/findings: $(BUILD)/%: $(BUILD)/test/tools/%.o $(OBJECTS)
+$(BUILD)/unpack $(BUILD)/properties $(BUILD)/findings $(BUILD)/offload: $(BUILD)/%: $(BUILD)/test/tools/%.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 # gpuinfo, with each system call and allocation passing through test/tools/faults.c.
@@ -102,11 +102,11 @@ RUNTIMES ?= 6.3.3:5000 6.1.0:1000 6.0.2:1000 6.4.3:1000
 test-runtime: $(PROGRAM) $(BUILD)/unpack
 	for each in $(RUNTIMES); do $(TEST_ENV) python3 -B test/runtime/differential.py $${each%:*} $${each#*:} || exit 1; done
 
-test-system: $(PROGRAM) $(BUILD)/unpack
+test-system: $(PROGRAM) $(BUILD)/unpack $(BUILD)/offload
 	$(TEST_ENV) python3 -B test/system/run.py $(CASES)
 
 FUZZ_SECONDS ?= 600
-fuzz: $(BUILD)/unpack
+fuzz: $(BUILD)/unpack $(BUILD)/offload
 	$(TEST_ENV) REQUIRED='$(REQUIRED)' sh test/fuzz/run.sh $(FUZZ_SECONDS) $(CASES)
 
 $(BUILD)/floor $(BUILD)/stopwatch: $(BUILD)/%: $(BUILD)/test/bench/%.o

@@ -4,12 +4,16 @@
 
 #include "../base/base.h"
 
-/* What the loader reads of a shared library. */
+/* What the loader reads of a program or a shared library. */
 struct elf {
 	uint32_t machine, bits;
 	const char *soname, *rpath, *runpath;
 	struct list needed;
 	uint32_t glibcxx; /* the highest GLIBCXX_3.4.n that it needs */
+	uint32_t glibc;   /* of libc.so.6 alone: the highest GLIBC_2.n that it defines */
+	bool is_library;  /* a shared object with a dynamic section, which a PIE also is */
+	bool is_program;  /* at a fixed address, or a PIE */
+	bool exec_stack;  /* it asks for one; a file that says nothing does not count */
 };
 
 struct cached_library {
@@ -29,9 +33,37 @@ struct byte_source {
 	const void *data;
 };
 
-int elf_parse(const struct byte_source *source, bool with_versions, struct elf *elf);
+int elf_parse(const struct byte_source *source, bool with_versions, struct elf *elf); /* a library only */
+int elf_parse_any(const struct byte_source *source, bool with_versions, struct elf *elf);
 bool elf_fits_cpu(const struct elf *elf, const char *cpu);
 int ldcache_parse(const char *data, size_t length, struct loader_cache *cache);
+
+/* ---- offload.c: the GPU code in a program or a library ---- */
+
+struct code_object {
+	const char *target; /* as named after the triple: gfx90a:xnack-, gfx11-generic, amdgcnspirv */
+	uint32_t version;   /* 4, 5, 6; 0 if not seen: SPIR-V, and as a rule all but a compressed bundle's first */
+};
+
+struct bundle {
+	uint32_t container; /* 0 if plain, else CCOB's version */
+	bool unreadable;    /* zlib, version 1, damaged, past a limit; it then has no objects */
+	uint32_t copies;    /* equal bundles are one entry */
+	struct code_object *objects;
+	size_t count;
+};
+
+struct offload {
+	struct bundle *bundles;
+	size_t count;
+	struct list kpack_paths; /* of .rocm_kpack_ref, as written; such a file has no bundles */
+};
+
+/*
+ * A file without GPU code gives 0 and nothing. One that is damaged, or has no section table, gives an error and
+ * nothing. An unreadable bundle of unknown size also stands for the rest of its section.
+ */
+int offload_parse(const struct byte_source *source, struct offload *offload);
 
 /* ---- What the parsers share. Nothing outside this folder needs it. ---- */
 
@@ -43,6 +75,10 @@ struct input {
 	size_t word;     /* likewise: 4 or 8 bytes */
 };
 
+struct extent {
+	uint64_t offset, size;
+};
+
 enum { ELF_HEADER = 64 };
 
 bool lies_within(uint64_t offset, uint64_t length, uint64_t size);
@@ -51,5 +87,23 @@ void input_require(struct input *input, bool holds, int error);
 void input_fetch(struct input *input, uint64_t offset, void *to, size_t length);
 uint64_t input_number(const struct input *input, const uint8_t *bytes, size_t length);
 void input_open_elf(struct input *input, uint8_t header[ELF_HEADER]);
+
+/* section.c */
+struct elf_section {
+	const char *name; /* the caller's */
+	bool found, emptied;
+	struct extent extent; /* within the file; of size 0 if emptied */
+};
+
+void sections_find(struct input *input, struct elf_section *wanted, size_t count);
+
+/* bundle.c */
+void bundles_read(struct input *input, struct extent section, struct offload *offload);
+
+/* kpack.c */
+void kpack_read_paths(struct input *input, struct extent section, struct list *paths);
+
+/* zstd.c: expands a frame until `room` bytes are out, or it ends. Returns how many, or 0 if it cannot. */
+size_t zstd_expand_start(struct input *input, struct extent frame, uint8_t *out, size_t room);
 
 #endif

@@ -1,15 +1,16 @@
-/* Reads the dynamic section of a shared library, through its program headers as the loader does. */
+/* Reads the dynamic section of a program or a shared library, through its program headers as the loader does. */
 #include "binary.h"
 
 #include <string.h>
 
-enum { TYPE_SHARED = 3, SEGMENT_LOAD = 1, SEGMENT_DYNAMIC = 2 };
+enum { TYPE_EXECUTABLE = 2, TYPE_SHARED = 3 };
+enum { SEGMENT_LOAD = 1, SEGMENT_DYNAMIC = 2, SEGMENT_INTERPRETER = 3, SEGMENT_STACK = 0x6474e551, MAY_EXECUTE = 1 };
 enum { TAG_NEEDED = 1, TAG_STRTAB = 5, TAG_STRSZ = 10, TAG_SONAME = 14, TAG_RPATH = 15, TAG_RUNPATH = 29 };
-enum { TAG_VERNEED = 0x6ffffffe };
+enum { TAG_FLAGS_1 = 0x6ffffffb, TAG_VERDEF = 0x6ffffffc, TAG_VERNEED = 0x6ffffffe, FLAG_PIE = 0x08000000 };
 enum { MAX_SEGMENTS = 128, MAX_TAGS = 512, MAX_STRING = 16384, MAX_VERSIONS = 512 };
 
 struct segment {
-	uint64_t type, offset, address, size;
+	uint64_t type, offset, address, size, flags;
 };
 
 struct parser {
@@ -35,7 +36,8 @@ static void read_segments(struct parser *p, const uint8_t *header)
 		const struct segment segment = { input_number(&p->in, row, 4),
 						 input_number(&p->in, row + p->in.word, p->in.word),
 						 input_number(&p->in, row + 2 * p->in.word, p->in.word),
-						 input_number(&p->in, row + 4 * p->in.word, p->in.word) };
+						 input_number(&p->in, row + 4 * p->in.word, p->in.word),
+						 input_number(&p->in, row + (wide ? 4 : 24), 4) };
 
 		input_require(&p->in,
 			      segment.type != SEGMENT_LOAD ||
@@ -43,6 +45,14 @@ static void read_segments(struct parser *p, const uint8_t *header)
 			      ERR_CUT);
 		p->segments[p->segment_count] = segment;
 	}
+}
+
+static const struct segment *find_segment(const struct parser *p, uint64_t type)
+{
+	for (size_t i = 0; i < p->segment_count; i++)
+		if (p->segments[i].type == type)
+			return &p->segments[i];
+	return NULL;
 }
 
 static uint64_t file_offset(struct parser *p, uint64_t address)
@@ -98,11 +108,32 @@ static uint32_t highest_glibcxx(struct parser *p, uint64_t file)
 	return (uint32_t)highest;
 }
 
+/* A chain of definitions, each of which points to its name. GLIBC_2.2.5 counts as 2. */
+static uint32_t highest_glibc(struct parser *p, uint64_t at)
+{
+	uint64_t highest = 0, step = 1;
+	uint8_t record[20];
+
+	for (size_t budget = MAX_VERSIONS; step && budget; budget--, at += step) {
+		uint64_t n = 0;
+
+		input_fetch(&p->in, at, record, sizeof record);
+		step = input_number(&p->in, record + 16, 4);
+		input_fetch(&p->in, at + input_number(&p->in, record + 12, 4), record, 4);
+		const char *minor = text_after(string_at(p, input_number(&p->in, record, 4)), "GLIBC_2.");
+
+		if (minor && scan_number(minor, 10, &n) && n <= 999)
+			highest = n > highest ? n : highest;
+	}
+	return (uint32_t)highest;
+}
+
 static void read_dynamic(struct parser *p, const struct segment *dynamic, bool with_versions, struct elf *elf)
 {
 	const size_t size = 2 * p->in.word;
 	size_t count = dynamic->size / size < MAX_TAGS ? (size_t)(dynamic->size / size) : MAX_TAGS;
 	uint8_t table[MAX_TAGS * 16];
+	uint64_t definitions = 0;
 
 	input_fetch(&p->in, dynamic->offset, table, count * size);
 	for (size_t i = 0; i < count; i++) {
@@ -131,27 +162,48 @@ static void read_dynamic(struct parser *p, const struct segment *dynamic, bool w
 			elf->runpath = string_at(p, value);
 		else if (tag == TAG_VERNEED && with_versions)
 			elf->glibcxx = highest_glibcxx(p, file_offset(p, value));
+		else if (tag == TAG_VERDEF && with_versions)
+			definitions = value;
+		else if (tag == TAG_FLAGS_1 && value & FLAG_PIE)
+			elf->is_program = true;
 	}
+	if (definitions && text_same(elf->soname, "libc.so.6"))
+		elf->glibc = highest_glibc(p, file_offset(p, definitions));
 }
 
-int elf_parse(const struct byte_source *source, bool with_versions, struct elf *elf)
+static int parse(const struct byte_source *source, bool with_versions, bool only_library, struct elf *elf)
 {
 	struct parser p = { .in.source = source };
 	uint8_t header[ELF_HEADER];
 
 	*elf = (struct elf){ 0 };
 	input_open_elf(&p.in, header);
-	input_require(&p.in, input_number(&p.in, header + 16, 2) == TYPE_SHARED, ERR_NOT_ELF);
+	const uint64_t type = input_number(&p.in, header + 16, 2);
+
+	input_require(&p.in, type == TYPE_SHARED || (type == TYPE_EXECUTABLE && !only_library), ERR_NOT_ELF);
 	elf->bits = (uint32_t)p.in.word * 8;
 	elf->machine = (uint32_t)input_number(&p.in, header + 18, 2);
 	read_segments(&p, header);
-	for (size_t i = 0; i < p.segment_count; i++) {
-		if (p.segments[i].type == SEGMENT_DYNAMIC) {
-			read_dynamic(&p, &p.segments[i], with_versions, elf);
-			return p.in.error;
-		}
-	}
-	return p.in.error ? p.in.error : ERR_NOT_ELF;
+	const struct segment *dynamic = find_segment(&p, SEGMENT_DYNAMIC), *stack = find_segment(&p, SEGMENT_STACK);
+
+	if (dynamic)
+		read_dynamic(&p, dynamic, with_versions, elf);
+	elf->is_library = type == TYPE_SHARED && dynamic;
+	/* Older linkers do not flag a PIE. Some libraries name an interpreter too, but they have a soname. */
+	elf->is_program |= type == TYPE_EXECUTABLE || (find_segment(&p, SEGMENT_INTERPRETER) && !elf->soname);
+	elf->exec_stack = stack && stack->flags & MAY_EXECUTE;
+	input_require(&p.in, dynamic || type == TYPE_EXECUTABLE, ERR_NOT_ELF);
+	return p.in.error;
+}
+
+int elf_parse(const struct byte_source *source, bool with_versions, struct elf *elf)
+{
+	return parse(source, with_versions, true, elf);
+}
+
+int elf_parse_any(const struct byte_source *source, bool with_versions, struct elf *elf)
+{
+	return parse(source, with_versions, false, elf);
 }
 
 bool elf_fits_cpu(const struct elf *elf, const char *cpu)

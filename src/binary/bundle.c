@@ -1,0 +1,209 @@
+/* Walks the offload bundles in .hip_fatbin. It reads each one's table and its objects' first bytes, never the code. */
+#include "binary.h"
+
+#include <string.h>
+
+#define PLAIN_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
+#define COMPRESSED_MAGIC "CCOB"
+
+enum { ALIGNMENT = 4096, TABLE_HEADER = 32, ENTRY_HEADER = 24, OBJECT_HEADER = 9, METHOD_ZSTD = 1 };
+enum {
+	MAX_TABLE = 4096,    /* bytes, which is all that HIP reads of it; some 65 targets */
+	MAX_BUNDLES = 16384, /* in a section; llama.cpp has 140 */
+	MAX_KINDS = 64,      /* of readable bundles that differ; real files have one or a few */
+	MAX_OBJECTS = MAX_TABLE / ENTRY_HEADER,
+};
+
+/* The names that HIP loads, up to the target. */
+static const struct prefix {
+	const char *text;
+	bool is_elf, only_compressed;
+} prefixes[] = {
+	{ "amdgcn-amd-amdhsa--", true, false },
+	{ "amdgcn-amd-amdhsa-unknown-", true, true },
+	{ "spirv64-amd-amdhsa--", false, false },
+	{ "spirv64-amd-amdhsa-unknown-", false, false },
+};
+
+/* The bundle being read. One serves for all, so only those that differ cost memory. */
+struct draft {
+	struct input *input;
+	struct extent rest; /* from its start to the section's end */
+	struct bundle bundle;
+	uint8_t start[MAX_TABLE + OBJECT_HEADER]; /* expanded; the first object follows the table's page */
+	size_t length;                            /* of `start` */
+	char names[MAX_TABLE];                    /* each at its place in the table, with a NUL after it */
+	struct code_object objects[MAX_OBJECTS];
+};
+
+static bool starts_with(const struct draft *d, const char *magic)
+{
+	return d->length >= TABLE_HEADER && memcmp(d->start, magic, strlen(magic)) == 0;
+}
+
+/* Returns false if the object is not what its name says. */
+static bool read_version(struct draft *d, struct extent object, uint32_t *version)
+{
+	uint8_t header[OBJECT_HEADER];
+
+	if (object.size < sizeof header)
+		return false;
+	if (lies_within(object.offset, sizeof header, d->length))
+		memcpy(header, d->start + object.offset, sizeof header);
+	else if (!d->bundle.container)
+		input_fetch(d->input, d->rest.offset + object.offset, header, sizeof header);
+	else
+		return true;
+	*version = header[8] + 2U;
+	return memcmp(header, "\177ELF", 4) == 0;
+}
+
+static bool is_name(const char *name, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		if (name[i] <= ' ' || name[i] > '~')
+			return false;
+	return length > 0;
+}
+
+/* Adds the entry if HIP would load it. Returns false if it is damaged. */
+static bool take_entry(struct draft *d, const char *name, struct extent object)
+{
+	const char *triple = text_after(name, text_after(name, "hipv4-") ? "hipv4-" : "hip-");
+
+	for (size_t i = 0; triple && i < COUNT(prefixes); i++) {
+		const char *target = text_after(triple, prefixes[i].text);
+
+		if (target && (d->bundle.container || !prefixes[i].only_compressed)) {
+			struct code_object *added = &d->objects[d->bundle.count++];
+
+			*added = (struct code_object){ target };
+			return *target && (!prefixes[i].is_elf || read_version(d, object, &added->version));
+		}
+	}
+	return true;
+}
+
+/* Returns the size of the plain bundle in `start`, which may be at most `room`, or 0 if its table does not tell. */
+static uint64_t read_table(struct draft *d, uint64_t room)
+{
+	const size_t length = d->length < MAX_TABLE ? d->length : MAX_TABLE;
+	size_t at = TABLE_HEADER;
+	uint64_t end = 0;
+	bool sound = true;
+
+	if (!starts_with(d, PLAIN_MAGIC))
+		return 0;
+	for (uint64_t entries = little_endian(d->start + 24, 8); entries; entries--) {
+		if (!lies_within(at, ENTRY_HEADER, length))
+			return 0;
+		const uint8_t *entry = d->start + at;
+		const struct extent object = { little_endian(entry, 8), little_endian(entry + 8, 8) };
+		const uint64_t name_length = little_endian(entry + 16, 8);
+		char *name = d->names + at;
+
+		at += ENTRY_HEADER;
+		if (!lies_within(at, name_length, length) || !lies_within(object.offset, object.size, room))
+			return 0;
+		memcpy(name, d->start + at, (size_t)name_length);
+		name[name_length] = 0;
+		at += (size_t)name_length;
+		sound = sound && is_name(name, (size_t)name_length) && take_entry(d, name, object);
+		end = object.offset + object.size > end ? object.offset + object.size : end;
+	}
+	if (at == TABLE_HEADER) /* there is always the host's entry */
+		return 0;
+	d->bundle.unreadable = !sound;
+	return end > at ? end : at;
+}
+
+/* Returns its size in the file, or 0 if that is unknown, as in version 1. */
+static uint64_t read_compressed(struct draft *d)
+{
+	const uint64_t version = little_endian(d->start + 4, 2), method = little_endian(d->start + 6, 2);
+	const size_t width = version == 2 ? 4 : 8, header = 16 + 2 * width;
+	const uint64_t size = little_endian(d->start + 8, width), expanded = little_endian(d->start + 8 + width, width);
+
+	d->bundle.container = (uint32_t)version;
+	if ((version != 2 && version != 3) || size <= header || size > d->rest.size)
+		return 0;
+	if (method == METHOD_ZSTD) {
+		const struct extent frame = { d->rest.offset + header, size - header };
+
+		d->length = zstd_expand_start(d->input, frame, d->start, sizeof d->start);
+		(void)read_table(d, expanded);
+	}
+	return size;
+}
+
+static bool same_bundle(const struct bundle *a, const struct bundle *b)
+{
+	if (a->container != b->container || a->unreadable != b->unreadable || a->count != b->count)
+		return false;
+	for (size_t i = 0; i < a->count; i++)
+		if (a->objects[i].version != b->objects[i].version ||
+		    !text_same(a->objects[i].target, b->objects[i].target))
+			return false;
+	return true;
+}
+
+static bool count_copy(struct offload *offload, const struct bundle *bundle)
+{
+	for (size_t i = 0; i < offload->count; i++) {
+		if (same_bundle(&offload->bundles[i], bundle)) {
+			offload->bundles[i].copies++;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void keep(struct offload *offload, struct bundle bundle)
+{
+	if (!bundle.unreadable && count_copy(offload, &bundle))
+		return;
+	if (bundle.unreadable || offload->count >= MAX_KINDS) {
+		bundle = (struct bundle){ .container = bundle.container, .unreadable = true };
+		if (count_copy(offload, &bundle))
+			return;
+	}
+	bundle.copies = 1;
+	bundle.objects = mem_copy(bundle.objects, bundle.count, sizeof *bundle.objects);
+	for (size_t i = 0; i < bundle.count; i++)
+		bundle.objects[i].target = text_copy(bundle.objects[i].target, strlen(bundle.objects[i].target));
+	*APPEND(offload->bundles, offload->count) = bundle;
+}
+
+static bool is_blank(const struct draft *d)
+{
+	for (size_t i = 0; i < d->length && i < ALIGNMENT; i++)
+		if (d->start[i])
+			return false;
+	return true;
+}
+
+void bundles_read(struct input *input, struct extent section, struct offload *offload)
+{
+	struct draft d = { .input = input };
+	bool may_be_blank = false;
+
+	for (uint64_t at = 0, seen = 0, size = 1; size && at < section.size && !input->error;) {
+		d.rest = (struct extent){ section.offset + at, section.size - at };
+		d.bundle = (struct bundle){ .unreadable = true, .objects = d.objects };
+		d.length = d.rest.size < sizeof d.start ? (size_t)d.rest.size : sizeof d.start;
+		input_fetch(input, d.rest.offset, d.start, d.length);
+		if (may_be_blank && is_blank(&d)) {
+			size = 1;
+		} else {
+			if (++seen > MAX_BUNDLES)
+				size = 0;
+			else
+				size = starts_with(&d, COMPRESSED_MAGIC) ? read_compressed(&d)
+									 : read_table(&d, d.rest.size);
+			keep(offload, d.bundle);
+		}
+		/* The compiler may put a NUL after a bundle, which takes a page if the bundle has filled its last. */
+		may_be_blank = size % ALIGNMENT == 0;
+		at += (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+	}
+}

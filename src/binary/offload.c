@@ -1,0 +1,25 @@
+/* Finds where a file keeps its GPU code: in its own bundles, or in the kpack files that it names. */
+#include "binary.h"
+
+int offload_parse(const struct byte_source *source, struct offload *offload)
+{
+	enum { CODE, RECORDS, KPACK };
+	struct elf_section sections[] = {
+		[CODE] = { ".hip_fatbin" }, [RECORDS] = { ".hipFatBinSegment" }, [KPACK] = { ".rocm_kpack_ref" }
+	};
+	struct input input = { .source = source };
+
+	*offload = (struct offload){ 0 };
+	sections_find(&input, sections, COUNT(sections));
+	if (input.error)
+		return input.error;
+	if (sections[KPACK].found) /* whatever splitting left in .hip_fatbin, HIP no longer looks there */
+		kpack_read_paths(&input, sections[KPACK].extent, &offload->kpack_paths);
+	else if (sections[CODE].extent.size)
+		bundles_read(&input, sections[CODE].extent, offload);
+	else if (sections[CODE].emptied || sections[RECORDS].found) /* there was code, and we cannot see it */
+		*APPEND(offload->bundles, offload->count) = (struct bundle){ .unreadable = true, .copies = 1 };
+	if (input.error)
+		*offload = (struct offload){ 0 };
+	return input.error;
+}
