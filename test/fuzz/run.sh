@@ -2,18 +2,21 @@
 # usage: run.sh SECONDS [TARGET...]
 # Fuzzes each parser with libFuzzer under ASan and UBSan. The corpus, and any input that fails, stay in .build/fuzz.
 set -eu
-seconds=$1 out=.build/fuzz machines=test/machines
+seconds=$1 out=.build/fuzz machines=test/machines fixtures=test/cases/offload
 shift
-[ $# -gt 0 ] || set -- properties elf ldcache ids masks conditions capture
+[ $# -gt 0 ] || set -- properties elf ldcache ids masks conditions capture section bundle zstd
 # shellcheck source=test/machines/parts.sh
 . $machines/parts.sh
+# shellcheck source=test/cases/offload/parts.sh
+. $fixtures/parts.sh
 
 mkdir -p $out
 program=$out/fuzz-$$
-trap 'rm -rf "$program" "$program.root"' EXIT
-# shellcheck disable=SC2086 # the flags are words
-find src -name '*.c' ! -name complete.c -exec clang $REQUIRED -g -O1 -fsanitize=fuzzer,address,undefined \
-	-fno-sanitize-recover=all -o $program test/fuzz/fuzz.c {} +
+trap 'rm -rf "$program" "$program.root" "$program.binary"' EXIT
+build() { # OUTPUT ARGUMENT...
+	# shellcheck disable=SC2086 # the flags are words
+	clang $REQUIRED -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -o "$@"
+}
 capture_of 'gpus raphael rx6700xt; other 1002 744c none; rocm 6.4.0; torch 2.6.0+rocm6.2.4; echo VIRTUAL_ENV=/home/user/venv' |
 	"$TOOLS/unpack" - $program.root
 node=$program.root$NODES/2
@@ -31,10 +34,48 @@ seed() { # TARGET
 	esac
 }
 
+described() { "$TOOLS/offload" bytes - >"$out/$target/seed-$1"; } # NAME
+bundles() { from_clang 0 && compressed 1 gfx900 hip-spirv64-amd-amdhsa--amdgcnspirv && plain 2 5 gfx906 gfx90a:xnack-; }
+
+binary_seeds() ( # TARGET
+	case $1 in
+	section)
+		START=1536
+		{ fat 1598 && from_clang 0; } | described 64
+		{ WORD=4 && fat 200 && compressed 0 gfx900; } | described 32
+		kpack 64 82 a1 =x 93 cd0102 c40100 81 a1 =y c0 b2 =kpack_search_paths 92 d904 =../a a2 =/b | described kpack
+		echo 'int main(void) { return 0; }' | clang -s -Wl,-soname,libc.so.6,--default-symver,-z,noseparate-code -xc - \
+			-o "$out/$1/seed-linked"
+		;;
+	bundle)
+		START=0
+		bundles | described mixed
+		from_clang 0 | described clang
+		{ plain 0 6 gfx900 && plain 3 6 gfx900 && echo @69 8:4096; } | described padded
+		;;
+	zstd)
+		frames | while read -r sum _ _ bytes; do echo "$bytes" | described "$sum"; done
+		START=0 && from_clang 0 | "$TOOLS/offload" bytes - | tail -c +33 >"$out/$1/seed-clang"
+		;;
+	esac
+)
+
 for target; do
 	mkdir -p "$out/$target"
-	seed "$target" >"$out/$target/seed"
-	if FUZZ_TARGET=$target $program -max_total_time="$seconds" -timeout=10 -max_len=8192 -artifact_prefix="$out/$target-" \
+	case $target in
+	section | bundle | zstd)
+		fuzzer=$program.binary longest=20000
+		[ -e $fuzzer ] || build $fuzzer test/fuzz/binary.c src/base/*.c src/binary/*.c -l:libzstd.so.1
+		binary_seeds "$target"
+		;;
+	*)
+		fuzzer=$program longest=8192
+		# shellcheck disable=SC2046 # no source has a blank in its name
+		[ -e $fuzzer ] || build $fuzzer test/fuzz/fuzz.c $(find src -name '*.c' ! -name complete.c)
+		seed "$target" >"$out/$target/seed"
+		;;
+	esac
+	if FUZZ_TARGET=$target $fuzzer -max_total_time="$seconds" -timeout=10 -max_len=$longest -artifact_prefix="$out/$target-" \
 		"$out/$target" >"$out/$target.log" 2>&1; then
 		echo "$target: $(tail -n 1 "$out/$target.log")"
 	else
