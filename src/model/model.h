@@ -72,13 +72,28 @@ struct releases {
 };
 
 enum feature {
-	FEATURE_HIP_UUIDS = 1 << 0,         /* HIP's mask takes UUIDs */
-	FEATURE_PER_NODE = 1 << 1,          /* it reads HSA_OVERRIDE_GFX_VERSION_<n> */
-	FEATURE_ZERO_IS_NONE = 1 << 2,      /* 0.0.0 is no override */
-	FEATURE_OLD_STOPS_ALL = 1 << 3,     /* a GPU older than gfx9 keeps it from starting */
-	FEATURE_OLD_DROPPED = 1 << 4,       /* it skips such a GPU */
-	FEATURE_DXG = 1 << 5,               /* under WSL, it looks at /dev/dxg if a variable says so */
-	FEATURES_OF_HIP = FEATURE_HIP_UUIDS /* the others are those of the HSA runtime */
+	FEATURE_HIP_UUIDS = 1 << 0,     /* HIP's mask takes UUIDs */
+	FEATURE_PER_NODE = 1 << 1,      /* it reads HSA_OVERRIDE_GFX_VERSION_<n> */
+	FEATURE_ZERO_IS_NONE = 1 << 2,  /* 0.0.0 is no override */
+	FEATURE_OLD_STOPS_ALL = 1 << 3, /* a GPU older than gfx9 keeps it from starting */
+	FEATURE_OLD_DROPPED = 1 << 4,   /* it skips such a GPU */
+	FEATURE_DXG = 1 << 5,           /* under WSL, it looks at /dev/dxg if a variable says so */
+	FEATURE_DXG_BY_DEFAULT = 1 << 6,
+	FEATURE_SAVE_AREA = 1 << 7, /* it has the fix that a GPU with TRAIT_SAVE_AREA needs */
+	FEATURE_UNLISTED = 1 << 8,  /* it may know targets that our table does not give it */
+	/* What HIP can load */
+	FEATURE_CODE_V6 = 1 << 9,
+	FEATURE_PACKED_V2 = 1 << 10, /* compressed bundles, by the version of their container */
+	FEATURE_PACKED_V3 = 1 << 11,
+	FEATURE_GENERIC = 1 << 12,
+	/* A GPU without an entry in a bundle costs every later GPU that bundle, except: */
+	FEATURE_ALL_LOSE = 1 << 13,       /* the earlier ones too */
+	FEATURE_PACKED_SPARES = 1 << 14,  /* nobody, if the bundle is compressed */
+	FEATURE_GENERIC_SPARES = 1 << 15, /* nobody, if it has a generic entry */
+	FEATURE_TWO_TARGETS = 1 << 16,    /* HIP crashes if it lists a third */
+	FEATURES_OF_HIP = FEATURE_HIP_UUIDS | FEATURE_CODE_V6 | FEATURE_PACKED_V2 | FEATURE_PACKED_V3 |
+			  FEATURE_GENERIC | FEATURE_ALL_LOSE | FEATURE_PACKED_SPARES | FEATURE_GENERIC_SPARES |
+			  FEATURE_TWO_TARGETS /* the others are those of the HSA runtime */
 };
 
 /* How one release of the runtime behaves. */
@@ -86,6 +101,8 @@ struct rules {
 	uint32_t features;
 	struct targets hsa_knows, hip_knows;
 	const struct targets *kernels;
+	bool knows_all;         /* whatever those lists say */
+	const char *no_generic; /* targets that their generic one does not serve */
 };
 
 /* The rules of every release that a runtime may be, newest first. There is at least one. */
@@ -96,8 +113,10 @@ struct rule_set {
 
 struct rule_set release_rules(struct releases hsa, struct releases hip, const struct targets *kernels);
 struct releases releases_with(enum feature feature); /* newest is UINT32_MAX if it has not ended */
-uint32_t release_before(uint32_t release);           /* the last one that behaves otherwise */
-const char *release_text(uint32_t release);          /* 6.4 */
+bool releases_all_have(struct releases range, enum feature feature);
+bool releases_any_has(struct releases range, enum feature feature);
+uint32_t release_before(uint32_t release);  /* the last one that behaves otherwise */
+const char *release_text(uint32_t release); /* 6.4 */
 const char *release_first(enum feature feature);
 struct releases releases_of_hip(uint64_t major, struct num comgr_major); /* by their sonames */
 struct releases releases_of_hsa(uint64_t minor);                         /* by libhsa-runtime64.so.1.MINOR */
@@ -122,6 +141,7 @@ bool code_is_shadowed(const struct code *code, gfx_id real); /* for this target,
 #define VAR_OVERRIDE "HSA_OVERRIDE_GFX_VERSION"
 #define VAR_LIBRARY_PATH "LD_LIBRARY_PATH"
 #define VAR_LEDGER "GPUINFO_SET"
+#define VARS_OF_JOBS "SLURM_JOB_ID PBS_JOBID LSB_JOBID FLUX_JOB_ID OAR_JOB_ID"
 
 struct var {
 	const char *name, *value;

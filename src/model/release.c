@@ -11,21 +11,28 @@ static const struct release {
 	uint32_t gains, loses;
 	bool measured; /* by test/runtime; for the others, having kernels for a target outranks these lists */
 	const char *adds, *adds_to_hsa_only, *removes;
+	const char *no_generic; /* as in struct rules; it holds until another row has one */
 } releases[] = {
-	{ 500, 5, 2, 5,
+	{ 500, 5, 2, 5, .gains = FEATURE_ALL_LOSE,
 	  .adds = "801 802 803 805 810 900 902 904 906 908 90a 90c 1010 1011 1012 1013 1030 1031 1032 1033 1034 1035",
 	  .adds_to_hsa_only = "700 701 702 909" },
 	{ 505, 5, 2, .adds = "1036 1100 1101 1102 1103" },
 	{ 507, 5, 2, 11, .adds = "940 941 942" },
-	{ 600, 6, 2, 12, .measured = true },
-	{ 601, 6, 2, 13, .measured = true, .adds = "1150 1151" },
-	{ 602, 6, 2, 14, .gains = FEATURE_HIP_UUIDS, .adds = "1200 1201" },
-	{ 603, 6, 2, 14, .gains = FEATURE_PER_NODE | FEATURE_ZERO_IS_NONE, .measured = true,
-	  .adds_to_hsa_only = "1152" },
-	{ 604, 6, 3, 15, .measured = true, .adds = "1152 1153", .adds_to_hsa_only = "950" },
-	{ 700, 7, 3, .gains = FEATURE_OLD_STOPS_ALL, .adds = "950", .removes = "940 941" },
+	{ 600, 6, 2, 12, .gains = FEATURE_TWO_TARGETS, .measured = true },
+	{ 601, 6, 2, 13, .loses = FEATURE_ALL_LOSE | FEATURE_TWO_TARGETS, .measured = true, .adds = "1150 1151" },
+	{ 602, 6, 2, 14, .gains = FEATURE_HIP_UUIDS | FEATURE_PACKED_V2, .adds = "1200 1201" },
+	{ 603, 6, 2, 14, .gains = FEATURE_PER_NODE | FEATURE_ZERO_IS_NONE | FEATURE_CODE_V6 | FEATURE_PACKED_SPARES,
+	  .measured = true, .adds_to_hsa_only = "1152" },
+	{ 604, 6, 3, 15, .gains = FEATURE_PACKED_V3 | FEATURE_GENERIC | FEATURE_GENERIC_SPARES, .measured = true,
+	  .adds = "1152 1153", .adds_to_hsa_only = "950", .no_generic = "gfx950 gfx1152 gfx1153" },
+	{ 700, 7, 3, .gains = FEATURE_OLD_STOPS_ALL, .loses = FEATURE_PACKED_SPARES | FEATURE_GENERIC_SPARES,
+	  .adds = "950", .removes = "940 941", .no_generic = "gfx906" },
 	{ 701, 7, 3, .gains = FEATURE_DXG },
-	{ 703, 7, 3, .gains = FEATURE_OLD_DROPPED, .loses = FEATURE_OLD_STOPS_ALL },
+	{ 702, 7, 3, .gains = FEATURE_SAVE_AREA, .measured = true },
+	{ 709, 7, 3, .gains = FEATURE_UNLISTED, .loses = FEATURE_SAVE_AREA }, /* TheRock branched before 7.2 */
+	{ 711, 7, 3, .gains = FEATURE_SAVE_AREA },
+	{ 713, 7, 3, .gains = FEATURE_DXG_BY_DEFAULT },
+	{ 1001, 7, 3, .gains = FEATURE_OLD_DROPPED, .loses = FEATURE_OLD_STOPS_ALL },
 };
 
 static size_t row_of(uint32_t release)
@@ -181,6 +188,33 @@ static struct span span_of(struct releases range)
 	return (struct span){ row_of(range.oldest), row_of(range.newest ? range.newest : UINT32_MAX) };
 }
 
+static size_t rows_with(struct releases range, enum feature feature, bool present)
+{
+	const struct span span = span_of(range);
+	size_t count = 0;
+
+	for (size_t row = span.first; row <= span.last; row++)
+		count += ((features_of(row) & feature) != 0) == present;
+	return count;
+}
+
+bool releases_all_have(struct releases range, enum feature feature)
+{
+	return !rows_with(range, feature, false);
+}
+
+bool releases_any_has(struct releases range, enum feature feature)
+{
+	return rows_with(range, feature, true) > 0;
+}
+
+static const char *no_generic_of(size_t row)
+{
+	while (row && !releases[row].no_generic)
+		row--;
+	return row ? releases[row].no_generic : "";
+}
+
 static size_t clamp(size_t row, struct span span)
 {
 	if (row < span.first)
@@ -203,7 +237,14 @@ struct rule_set release_rules(struct releases hsa_releases, struct releases hip_
 			.hsa_knows = known_at(&lifetimes, row, true, hsa.first == hsa.last),
 			.hip_knows = known_at(&lifetimes, hip_row, false, hip.first == hip.last),
 			.kernels = kernels,
+			.no_generic = no_generic_of(hip_row),
 		};
+	}
+	if (set.each->features & FEATURE_UNLISTED) { /* exports must then be right whether it knows a target or not */
+		struct rules lenient = set.each[0];
+
+		lenient.knows_all = true;
+		*APPEND(set.each, set.count) = lenient;
 	}
 	return set;
 }

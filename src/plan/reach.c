@@ -40,12 +40,7 @@ static struct view view_of_masks(const struct verdict *v, const struct env *env)
 	for (int step = 0; step < 3 && !view.hip.offered; step++) {
 		const struct env repaired = without_overrides(env, step == 0);
 
-		if (step == 2) {
-			lenient.hsa_knows = (struct targets){ 0 };
-			for (size_t i = 0; i < v->machine->gpu_count; i++)
-				targets_add(&lenient.hsa_knows, v->machine->gpus[i].gfx);
-			lenient.hip_knows = lenient.hsa_knows;
-		}
+		lenient.knows_all = step == 2;
 		view = runtime_view(v->machine, &repaired, &lenient);
 	}
 	return view;

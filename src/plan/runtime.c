@@ -78,6 +78,11 @@ static void assign_overrides(const struct machine *m, const struct env *env, con
 	}
 }
 
+static bool knows(const struct rules *rules, const struct targets *known, gfx_id gfx)
+{
+	return targets_have(known, gfx) || (rules->knows_all && gfx);
+}
+
 /* Every open node gets its target, whatever the masks will say. */
 static void settle_target(const struct gpu *gpu, const struct rules *rules, struct view *view, size_t i)
 {
@@ -95,8 +100,8 @@ static void settle_target(const struct gpu *gpu, const struct rules *rules, stru
 		is_old(gpu) && (rules->features & FEATURE_OLD_DROPPED) && !targets_have(rules->kernels, gpu->gfx);
 
 	/* A GPU whose files we could not read presumably still takes its place. */
-	sight->hsa_knows = gpu->damage || (!dropped && targets_have(&rules->hsa_knows, sight->gfx));
-	sight->hip_knows = gpu->damage || (sight->hsa_knows && targets_have(&rules->hip_knows, sight->gfx));
+	sight->hsa_knows = gpu->damage || (!dropped && knows(rules, &rules->hsa_knows, sight->gfx));
+	sight->hip_knows = gpu->damage || (sight->hsa_knows && knows(rules, &rules->hip_knows, sight->gfx));
 }
 
 static const uint64_t *unique_ids(const struct machine *m, const size_t *order, size_t count)

@@ -98,7 +98,7 @@ machine 'gpu mi210; gpu mi210 minor=256; rocm 6.4.0'
 value status 'blocked blocked'
 finds error:bad-data
 
-t 'a gfx8 card stops 7.0 to 7.2, even if hidden'
+t 'a gfx8 card stops 7.0 to 10.0, even if hidden'
 machine 'gpus rx580 rx7900xtx; rocm 7.2.0'
 with $R=1
 value status 'blocked blocked'
