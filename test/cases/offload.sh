@@ -22,6 +22,7 @@ reads '2 x plain: gfx90a:sramecc+:xnack-/4 gfx10-3-generic/4 1 x plain: gfx1100/
 	"$(fat 40960 && plain 0 4 gfx90a:sramecc+:xnack- gfx10-3-generic && plain 2 4 gfx1100 && plain 4 6 gfx1100 &&
 		plain 6 4 gfx90a:sramecc+:xnack- gfx10-3-generic && plain 8 6 gfx1101)"
 reads '1 x plain: gfx900/5 gfx906/6' "$(fat 8192 && plain 0 5 gfx900 gfx906) @$((START + 4112)) $(object 6)"
+reads '1 x ccob3: gfx900/5 1 x plain: gfx900/5' "$(fat 12288 && compressed 0 gfx900 && plain 1 5 gfx900)"
 reads '1 x plain: gfx1030/5' "$(WORD=4 && fat 4112 && plain 0 5 gfx1030)"
 
 t 'only the names that HIP loads'
@@ -62,9 +63,9 @@ reads '1 x plain: gfx1030/5' "$(fat 8193 && plain 0 5 gfx1030) $full"
 reads '1 x plain: gfx1030/5 1 x plain: unreadable' "$(fat 20480 && plain 0 5 gfx1030 && plain 3 5 gfx1030)"
 reads '1 x plain: gfx1030/5 1 x plain: unreadable' "$(fat 24576 && plain 0 5 gfx1030 && plain 4 5 gfx1030) $full"
 
-t 'a section of 5 GiB'
-reads '1 x plain: gfx900/5 1 x ccob3: gfx906/5' \
-	"$(fat 5368713216 && plain 0 5 gfx900 && compressed 1310720 gfx906) @$((START + 69)) 8:5368705000"
+t 'a section of 5 GiB' # with no arithmetic, which has 32 bits in mksh
+reads '1 x plain: gfx900/5 1 x ccob3: gfx1030/6 gfx90a:xnack-/0' "$(sections ".hip_fatbin 1 $START 5368713216" && plain 0 5 gfx900)" \
+	"@$((START + 69)) 8:5368705000 @5368713232 $(from_clang 0 | sed 1d) @5368717328"
 
 t 'limits'
 numbered() { awk -v n="$1" 'BEGIN { while (n--) print "gfx" 1000 + n }'; }
@@ -119,7 +120,7 @@ while read -r sum size features bytes; do
 done <"$work/frames"
 
 t 'frames written from RFC 8878'
-expands() { is "$(echo "28b52ffd $2" | tool zstd - 99 || echo crashed)" "$1"; } # TEXT WORDS
+expands() { is "$({ echo "28b52ffd $2" | tool zstd - 99 || echo crashed; } | tr '\0\1\2' 012)" "$1"; } # TEXT WORDS
 sequence='3:77 10 =ab 01 54 02 02' # the last block: two literals, and one sequence whose tables are runs
 expands ababab "20 06 $sequence 01 05"
 expands '' "20 07 $sequence 01 05"    # another size was promised
@@ -128,9 +129,16 @@ expands '' "20 06 $sequence 01 0a"    # a bit is left over
 expands '' "20 06 $sequence 35 05"    # no such length code
 expands '' "21 07 06 $sequence 01 05" # a dictionary
 expands '' "28 06 $sequence 01 05"    # the reserved bit
-expands '' '00 00 3:53 10 =ab 01 fc 01' # tables to repeat, and none before
-expands '' '00 00 3:45 3:16403 03 00'   # likewise a Huffman code
-expands '' '00 00 3:15 =a'              # the reserved kind of block
+expands '' '00 00 3:32 =abcd 3:37 00 01 fc 01' # tables to repeat, and none before
+expands '' '00 00 3:45 3:16403 01 00'          # likewise a Huffman code
+expands '' '00 00 3:15 =a'                     # the reserved kind of block
+expands 2 '00 00 3:61 3:49170 8101 03 00'
+expands '' '00 00 3:61 3:49170 8101 07 00' # a bit is left over after that literal
+# Each way to name a recent offset, and the longer counts of sequences. `zstd -d` gave what is expected.
+expands abcdefgh1bcd1bc1bc2d1bd1b '00 50 3:64 =abcdefgh 3:68 08 =1 0154 010100 03 3:60 00 0154 000100 02
+	3:60 00 0154 000100 03 3:68 08 =2 0154 010100 03 3:61 00 0154 000000 01'
+is $(($(echo '28b52ffd 00 50 3:32 =abcd 3:69 00 8100 54 000000 01' | tool zstd - 99999 | wc -c))) 772
+is $(($(echo '28b52ffd 00 50 3:32 =abcd 3:77 00 ff0100 54 000000 01' | tool zstd - 99999 | wc -c))) 97543
 empty=$(awk 'BEGIN { while (n++ < 63) printf "3:0 " }')
 expands a "00 00 $empty 3:9 =a"
 expands '' "00 00 $empty 3:0 3:9 =a"

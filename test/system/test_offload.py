@@ -4,6 +4,7 @@ import os
 import random
 import re
 import shutil
+import struct
 import subprocess
 import unittest
 from pathlib import Path
@@ -157,6 +158,15 @@ class Clang(unittest.TestCase):
             with self.subTest(flag):
                 run("llvm-objcopy-22", flag, path, self.directory / "less")
                 self.assertEqual(code(self.directory / "less"), [expected])
+
+
+class Limits(unittest.TestCase):
+    def test_bundles_past_the_limit_are_unknown(self):
+        directory, name = scratch(), b"hipv4-amdgcn-amd-amdhsa--gfx900"
+        bundle = (b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<4Q", 1, 128, 16, len(name)) + name).ljust(128, b"\0") + b"\x7fELF\2\1\1\x40\3"
+        (directory / "code").write_bytes(bundle.ljust(4096, b"\0") * (16384 + 2))
+        run("cc", "-shared", "-nostdlib", "-xassembler", "-", "-o", "many.so", cwd=directory, input='.section .hip_fatbin,"a"\n.incbin "code"\n')
+        self.assertEqual(code(directory / "many.so"), ["16384 x plain: gfx900/5", "1 x plain: unreadable"])
 
 
 class Elf(unittest.TestCase):
