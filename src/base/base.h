@@ -88,7 +88,9 @@ bool text_same(const char *a, const char *b);                 /* either may be N
 bool text_in(const char *word, const char *words);            /* among space-separated words */
 const char *text_after(const char *text, const char *prefix); /* NULL without the prefix */
 int text_version_order(const char *a, const char *b);         /* runs of digits compare as numbers */
-const char *text_nearest(const char *word, const struct list *choices);
+const char *text_guess(const char *word,
+		       const struct list *choices);             /* "; did you mean 'x'?", or "" if none is close */
+const char *text_count(size_t count, const char *noun);         /* 1 GPU, 2 GPUs */
 const char *text_ranges(const uint32_t *numbers, size_t count); /* 0-3,7 */
 const char *text_size(int64_t bytes);                           /* 24.0 GiB */
 const char *path_base(const char *path);

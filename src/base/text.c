@@ -265,23 +265,36 @@ static size_t edit_distance(const char *word, const char *choice)
 	return row[length];
 }
 
-const char *text_nearest(const char *word, const struct list *choices)
+static bool is_swapped(const char *word, const char *choice)
 {
-	const char *nearest = "";
-	size_t best = SIZE_MAX;
+	for (; *word && *word == *choice; word++)
+		choice++;
+	return *word && *choice && word[0] == choice[1] && word[1] == choice[0] && text_same(word + 2, choice + 2);
+}
+
+/* Close is one edit for every three characters, and three at most. Distances here are in half edits. */
+const char *text_guess(const char *word, const struct list *choices)
+{
+	const char *lower = text_lower(word), *nearest = NULL;
+	const size_t length = strlen(word + strspn(word, "-"));
+	size_t best = 2 * smaller(length / 3, 3) + (length < 3 ? 1 : 2);
 
 	for (size_t i = 0; i < choices->count; i++) {
-		const char *choice = choices->items[i];
-		/* A word that was only cut short counts as one and a half edits away. */
-		const size_t distance =
-			smaller(2 * edit_distance(word, choice), text_after(choice, word) ? 3 : SIZE_MAX);
+		const char *choice = text_lower(choices->items[i]);
+		const size_t edits = is_swapped(lower, choice) ? 1 : edit_distance(lower, choice);
+		const size_t distance = smaller(2 * edits, text_after(choice, lower) ? 3 : SIZE_MAX);
 
 		if (distance < best) {
 			best = distance;
-			nearest = choice;
+			nearest = choices->items[i];
 		}
 	}
-	return nearest;
+	return nearest ? text_format("; did you mean '%s'?", nearest) : "";
+}
+
+const char *text_count(size_t count, const char *noun)
+{
+	return text_format("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 const char *text_ranges(const uint32_t *numbers, size_t count)

@@ -1,4 +1,4 @@
-/* Turns the command line into a request. Every mistake names the word at fault, and the nearest valid one. */
+/* Turns the command line into a request. Every mistake names the word at fault, and a valid one that is close. */
 #include "cli.h"
 
 #include <inttypes.h>
@@ -37,13 +37,13 @@ const char *options_failure_output(int argc, char *const *argv)
 	return "";
 }
 
-static const char *nearest_option(const char *word)
+static const char *guess_option(const char *word)
 {
 	struct list names = { 0 };
 
 	for (size_t i = 0; option_at(i); i++)
 		list_add(&names, option_at(i)->name);
-	return text_nearest(text_format("--%s", word + strspn(word, "-")), &names);
+	return text_guess(text_format("--%s", word + strspn(word, "-")), &names);
 }
 
 static const struct option *find_option(const char *name)
@@ -51,7 +51,7 @@ static const struct option *find_option(const char *name)
 	for (size_t i = 0; option_at(i); i++)
 		if (text_same(option_at(i)->name, name))
 			return option_at(i);
-	fail(EXIT_USAGE, "unknown option '%s'; did you mean '%s'? (--help lists them)", name, nearest_option(name));
+	fail(EXIT_USAGE, "unknown option '%s'%s (--help lists them)", name, guess_option(name));
 }
 
 static const struct mode *form_of(const struct option *option, const char *word)
@@ -60,8 +60,8 @@ static const struct mode *form_of(const struct option *option, const char *word)
 	const struct mode *mode = mode_find(option->name, choices.count ? word : NULL);
 
 	if (!mode)
-		fail(EXIT_USAGE, "%s does not take '%s'; did you mean '%s'? (it takes %s)", option->name, word,
-		     text_nearest(word, &choices), list_join(&choices, ", "));
+		fail(EXIT_USAGE, "%s does not take '%s'%s (it takes %s)", option->name, word,
+		     text_guess(word, &choices), list_join(&choices, ", "));
 	return mode;
 }
 
@@ -117,8 +117,8 @@ static void add_targets(struct request *request, const struct list *names)
 		} else {
 			for (size_t row = 0; arch_at(row); row++)
 				list_add(&known, gfx_name(arch_at(row)->gfx));
-			fail(EXIT_USAGE, "'%s' is not a target; did you mean '%s'?", names->items[i],
-			     text_nearest(name, &known));
+			fail(EXIT_USAGE, "'%s' is not a target%s (gpuinfo --get gfx prints yours)", names->items[i],
+			     text_guess(name, &known));
 		}
 	}
 }
@@ -267,11 +267,13 @@ static void check_combination(const struct parser *p)
 		fail(EXIT_USAGE, "--rocm cannot be combined with --targets");
 	if (p->conditions.count && request->mode->option.offer != OFFER_CONDITIONS) {
 		const char *word = p->conditions.items[0];
+		const bool is_form = p->mode && mode_find(p->mode->name, word);
 
 		if (strpbrk(word, "=<>"))
 			fail(EXIT_USAGE, "the condition '%s' needs --check or --where before it", word);
-		fail(EXIT_USAGE, "unexpected word '%s'; did you mean '%s'?", word,
-		     request->mode->option.optional ? text_format("%s=%s", p->mode->name, word) : nearest_option(word));
+		fail(EXIT_USAGE, "unexpected word '%s'%s (--help lists the options)", word,
+		     is_form && p->mode->optional ? text_format("; did you mean '%s=%s'?", p->mode->name, word)
+						  : guess_option(word));
 	}
 }
 

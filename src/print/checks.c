@@ -7,7 +7,7 @@ void print_checks(struct output *out, const struct report *report)
 
 	for (size_t i = 0; i < report->check_count; i++) {
 		const struct check_row *row = &report->checks[i];
-		const char *found = row->found && !*row->found ? "none" : row->found;
+		const char *found = row->shown && !*row->shown ? "none" : row->shown;
 
 		list_add(&grid.cells, coloured(out, row->passed.value ? "ok" : "FAIL"));
 		list_add(&grid.cells, quote_terminal(row->condition));

@@ -4,20 +4,22 @@
 static struct check_row check_gpus(const struct report *report, const struct condition *condition)
 {
 	uint32_t *failing = mem_alloc(report->gpu_count, sizeof *failing);
-	struct list passing_values = { 0 }, failing_values = { 0 };
+	struct list values[2] = { { 0 } }, shown[2] = { { 0 } }; /* of those that fail, and of those that pass */
 	size_t count = 0;
 
 	for (size_t i = 0; i < report->gpu_count; i++) {
 		const char *raw = field_raw(condition->field, &report->gpus[i]);
 		const bool holds = condition_holds(condition, &report->gpus[i]);
 
-		list_add_once(holds ? &passing_values : &failing_values, raw ? raw : "unknown");
+		list_add_once(&values[holds], raw ? raw : "unknown");
+		list_add_once(&shown[holds], raw ? condition_shown(condition, &report->gpus[i]) : "unknown");
 		if (!holds)
 			failing[count++] = report->gpus[i].fate->index;
 	}
 	return (struct check_row){
 		.passed = KNOWN(report->gpu_count && !count),
-		.found = report->gpu_count ? list_join(count ? &failing_values : &passing_values, ", ") : "no GPU",
+		.found = report->gpu_count ? list_join(&values[!count], ", ") : "no GPU",
+		.shown = report->gpu_count ? list_join(&shown[!count], ", ") : "no GPU",
 		.failing_gpus = mask_text(failing, count),
 		.label = count ? gpus_text(failing, count) : NULL,
 	};
@@ -32,6 +34,7 @@ static void check(struct report *report, const struct condition *condition)
 	} else {
 		row.passed = KNOWN(condition_holds(condition, &report->top));
 		row.found = field_raw(condition->field, &report->top);
+		row.shown = condition_shown(condition, &report->top);
 	}
 	row.condition = condition->text;
 	report->outcome.passed.value &= row.passed.value;

@@ -1,6 +1,7 @@
 /* Conditions, KEY OP VALUE, for --where and --check. */
 #include "report.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define MILLION INT64_C(1000000)
@@ -89,14 +90,10 @@ static int64_t unit_size(const char *unit)
 static const char *bad_unit(const struct field *field, const char *unit)
 {
 	const struct list units = text_words("K M G T Ki Mi Gi Ti KB MB GB TB KiB MiB GiB TiB", " ");
-	struct list lower = { 0 };
 
 	if (field->type != F_BYTES)
 		return text_format("%s takes a plain number, with no unit '%s'", field->key, unit);
-	for (size_t i = 0; i < units.count; i++)
-		list_add(&lower, text_lower(units.items[i]));
-	return text_format("unknown unit '%s'; did you mean '%s'?", unit,
-			   units.items[list_number(&lower, text_nearest(unit, &lower))]);
+	return text_format("unknown unit '%s'%s (sizes are like 24G or 24GiB)", unit, text_guess(unit, &units));
 }
 
 static const char *parse_amount(const struct field *field, const char *text, struct amount *amount)
@@ -172,8 +169,8 @@ static const char *check_value(const struct condition *condition, const char *va
 	if (choices && !text_in(value, choices)) {
 		const struct list list = text_words(choices, " ");
 
-		return text_format("%s is never '%s'; did you mean '%s'?", field->key, value,
-				   text_nearest(value, &list));
+		return text_format("%s is never '%s'%s (it is one of %s)", field->key, value, text_guess(value, &list),
+				   list_join(&list, ", "));
 	}
 	return check_shape(field, value);
 }
@@ -284,4 +281,28 @@ bool condition_holds(const struct condition *condition, const void *row)
 	for (size_t i = 0; i < condition->values.count; i++)
 		equal |= equals(condition->field, found, condition->values.items[i]);
 	return equal == (condition->op == OP_EQUAL);
+}
+
+/* Two decimals, cut off. It takes more where those would hide that the size is above the one in the condition. */
+const char *condition_shown(const struct condition *condition, const void *row)
+{
+	const char *raw = field_raw(condition->field, row), *wanted = condition->values.items[0];
+	char *unit = text_format("%s", wanted + strspn(wanted, "-0123456789."));
+	const int64_t size = unit_size(unit);
+
+	if (!raw || condition->field->type != F_BYTES || size <= 1)
+		return raw;
+	const int64_t bytes = field_number(condition->field, row).value;
+	struct buf number = { 0 };
+
+	for (char *c = unit; *c; c++)
+		*c = (char)(*c == 'i' ? 'i' : *c - 'a' + 'A');
+	buf_printf(&number, "%" PRId64, bytes / size);
+	for (int64_t rest = bytes % size, digits = 0; rest && digits < 6; rest = rest * 10 % size) {
+		buf_printf(&number, "%s%" PRId64, digits++ ? "" : ".", rest * 10 / size);
+		if (digits >= 2 && compare(condition->field, text_lower(text_format("%s%s", number.data, unit)),
+					   wanted) == compare(condition->field, raw, wanted))
+			break;
+	}
+	return text_format("%s%s", number.data, unit);
 }

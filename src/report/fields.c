@@ -211,8 +211,7 @@ const char *field_lookup(const char *key, const struct field **field)
 	for (size_t i = 0; i < 2; i++)
 		for (const struct field *known = schema_at(i)->fields; known->key; known++)
 			list_add(&keys, known->key);
-	return text_format("unknown key '%s'; did you mean '%s'? (--fields lists them)", key,
-			   text_nearest(lower, &keys));
+	return text_format("unknown key '%s'%s (--fields lists them)", key, text_guess(lower, &keys));
 }
 
 bool field_is_gpus(const struct field *field)

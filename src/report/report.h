@@ -40,7 +40,7 @@ enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE }; /* the worst 
 struct finding {
 	enum severity level;
 	const char *id, *severity, *message, *fix, *fix_kind;
-	const char *caution; /* about running the fix */
+	const char *caution; /* about running the fix: the end of the message */
 	struct num gpu;
 };
 
@@ -153,6 +153,7 @@ struct condition {
 
 const char *condition_parse(const char *text, struct condition *condition); /* NULL, or what is wrong */
 bool condition_holds(const struct condition *condition, const void *row);
+const char *condition_shown(const struct condition *condition, const void *row); /* its value, a size in its unit */
 
 /* ---- report.c and capability.c ---- */
 

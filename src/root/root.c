@@ -266,7 +266,7 @@ static void take_lines(const char *data, size_t length, void *context)
 	struct line_reader *reader = context;
 
 	for (size_t i = 0; i < length; i++) {
-		if (data[i] == '\n') {
+		if (data[i] == '\n' || !data[i]) { /* NUL ends an entry of /proc/PID/environ */
 			reader->line[reader->length] = '\0';
 			reader->filter(reader->line, &reader->kept, reader->context);
 			reader->length = 0;

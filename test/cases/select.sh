@@ -56,7 +56,7 @@ t '--check on a host with no ROCm'
 machine 'repeat 7 gpu mi300x; gpu mi210'
 g --check gpu_count=8 gfx=gfx942 'memory_total>=192G' 'rocm_version>=6.4' 'vendors!=nvidia' model_count=1
 is $status 1
-is "$(flat "$out")" 'ok gpu_count=8 found 8 FAIL gfx=gfx942 found gfx90a on GPU 7 FAIL memory_total>=192G found 68702699520 on GPU 7 FAIL rocm_version>=6.4 found unknown ok vendors!=nvidia found amd FAIL model_count=1 found 2'
+is "$(flat "$out")" 'ok gpu_count=8 found 8 FAIL gfx=gfx942 found gfx90a on GPU 7 FAIL memory_total>=192G found 68.70G on GPU 7 FAIL rocm_version>=6.4 found unknown ok vendors!=nvidia found amd FAIL model_count=1 found 2'
 g --check gfx=gfx942 --json
 has "$(flat "$out")" '"passed": false, "found": "gfx90a", "failing_gpus": [7]'
 g --check
