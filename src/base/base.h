@@ -28,7 +28,18 @@ struct num {
 enum exit_status { EXIT_DONE, EXIT_UNMET, EXIT_USAGE, EXIT_IO };
 
 /* Errors of our own, numbered beyond any errno. */
-enum { ERR_EMPTY = 10000, ERR_NOT_ELF, ERR_CUT, ERR_SPECIAL, ERR_TOO_BIG, ERR_DANGLING, ERR_FOREIGN, ERR_MALFORMED };
+enum {
+	ERR_EMPTY = 10000,
+	ERR_NOT_ELF,
+	ERR_CUT,
+	ERR_SPECIAL,
+	ERR_TOO_BIG,
+	ERR_DANGLING,
+	ERR_FOREIGN,
+	ERR_MALFORMED,
+	ERR_UNRECORDED, /* the capture has the file, but not this of it */
+	ERR_NOT_DEVICE
+};
 
 const char *error_name(int error);
 const char *error_text(int error);

@@ -2,13 +2,14 @@
 #include "base.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* The texts are ours so that a capture replays alike under every C library. The first row is the default. */
+/* The texts are ours so that a capture replays alike under every C library. */
 static const struct error {
 	int number;
 	const char *name, *text;
@@ -33,6 +34,39 @@ static const struct error {
 	{ ENODATA, "ENODATA", "no data" },
 #endif
 	{ ETIMEDOUT, "ETIMEDOUT", "timed out" },
+	{ ESTALE, "ESTALE", "stale file handle" },
+	{ ENOTCONN, "ENOTCONN", "the mount is not connected" },
+	{ ECONNABORTED, "ECONNABORTED", "connection aborted" },
+	{ ECONNREFUSED, "ECONNREFUSED", "connection refused" },
+	{ ECONNRESET, "ECONNRESET", "connection reset" },
+	{ EHOSTDOWN, "EHOSTDOWN", "host is down" },
+	{ EHOSTUNREACH, "EHOSTUNREACH", "no route to host" },
+	{ ENETDOWN, "ENETDOWN", "network is down" },
+	{ ENETUNREACH, "ENETUNREACH", "network is unreachable" },
+	{ ENOLINK, "ENOLINK", "link has been severed" },
+	{ EPROTO, "EPROTO", "protocol error" },
+	{ EBADMSG, "EBADMSG", "bad message or checksum" },
+	{ EOVERFLOW, "EOVERFLOW", "value too large" },
+	{ ERANGE, "ERANGE", "result out of range" },
+	{ EINTR, "EINTR", "interrupted" },
+	{ ENFILE, "ENFILE", "too many open files in the system" },
+	{ ENOSYS, "ENOSYS", "not implemented" },
+	{ ESRCH, "ESRCH", "no such process" },
+	{ EROFS, "EROFS", "read-only file system" },
+	{ ENOSPC, "ENOSPC", "no space left on device" },
+	{ EDQUOT, "EDQUOT", "disk quota exceeded" },
+	{ EFBIG, "EFBIG", "file too large" },
+	{ EPIPE, "EPIPE", "broken pipe" },
+	{ EBADF, "EBADF", "bad file descriptor" },
+	{ EXDEV, "EXDEV", "link across file systems" },
+#ifdef __linux__
+	{ EUCLEAN, "EUCLEAN", "the file system needs repair" },
+	{ EREMOTEIO, "EREMOTEIO", "remote input/output error" },
+	{ ENOMEDIUM, "ENOMEDIUM", "no medium found" },
+	{ ENOKEY, "ENOKEY", "required key not available" },
+	{ EKEYEXPIRED, "EKEYEXPIRED", "key has expired" },
+	{ EHWPOISON, "EHWPOISON", "hardware memory error" },
+#endif
 	{ ERR_EMPTY, "empty", "the file is empty" },
 	{ ERR_NOT_ELF, "not-elf", "not an ELF library" },
 	{ ERR_CUT, "truncated", "the file is truncated or damaged" },
@@ -41,34 +75,38 @@ static const struct error {
 	{ ERR_DANGLING, "dangling", "a dangling link" },
 	{ ERR_FOREIGN, "foreign", "built for another CPU" },
 	{ ERR_MALFORMED, "malformed", "malformed content" },
+	{ ERR_UNRECORDED, "unrecorded", "the capture did not record it" },
+	{ ERR_NOT_DEVICE, "not-device", "not a device" },
 };
 
 static const char *failure_output = "";
 
-static const struct error *find_error(int number)
+static struct error find_error(int number)
 {
 	for (size_t i = 0; i < COUNT(errors); i++)
 		if (errors[i].number == number)
-			return &errors[i];
-	return &errors[0];
+			return errors[i];
+	return (struct error){ number, text_format("E%d", number), text_format("error %d", number) };
 }
 
 const char *error_name(int error)
 {
-	return find_error(error)->name;
+	return find_error(error).name;
 }
 
 const char *error_text(int error)
 {
-	return find_error(error)->text;
+	return find_error(error).text;
 }
 
 int error_from_name(const char *name)
 {
+	uint64_t number = 0;
+
 	for (size_t i = 0; i < COUNT(errors); i++)
 		if (text_same(errors[i].name, name))
 			return errors[i].number;
-	return 0;
+	return parse_number(text_after(name, "E"), 10, ERR_EMPTY - 1, &number) ? (int)number : 0;
 }
 
 bool error_is_absence(int error)
@@ -81,6 +119,8 @@ int write_all(int fd, const char *data, size_t length)
 	while (length) {
 		const ssize_t n = write(fd, data, length);
 
+		if (n < 0 && errno == EAGAIN && poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1) >= 0)
+			continue; /* whoever shares the descriptor has made it non-blocking */
 		if (n < 0 && errno == EINTR)
 			continue;
 		if (n <= 0)

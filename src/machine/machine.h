@@ -81,6 +81,7 @@ struct device {
 	bool has_owner;
 	bool group_opens; /* a member of its group may open it, whatever ACL it has */
 	uint32_t mode, uid, gid, major, minor;
+	const char *acl; /* its users and groups, if it has one: u:1000:6,g::4,g:44:6 */
 };
 
 enum vendor { VENDOR_AMD = 0x1002, VENDOR_NVIDIA = 0x10de, VENDOR_INTEL = 0x8086 };

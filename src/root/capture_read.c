@@ -4,13 +4,16 @@
 #include <errno.h>
 #include <string.h>
 
-enum { MAX_CAPTURE_LINE = 1 << 20, MAX_CAPTURE_PATH = 4095, MAX_DEPTH = 128, MAX_ENTRIES = 200000, MAX_VARS = 2048 };
+enum { MAX_CAPTURE_LINE = 1 << 20, MAX_DEPTH = 128, MAX_ENTRIES = 200000, MAX_PATH_BYTES = 2 * MAX_LARGE_FILE };
+enum { MAX_CODE_WORDS = 16384 }; /* more than offload_parse() can give */
 
 struct parser {
 	struct tree *tree;
 	const char *dir;    /* of the last `in` line */
 	struct entry *open; /* the text file that | lines add to */
 	struct buf content;
+	size_t settings;   /* of variables */
+	size_t path_bytes; /* of all paths so far, written out in full */
 	const char *problem;
 };
 
@@ -96,27 +99,63 @@ static const char *absolute(struct parser *p, const char *word)
 		if (dots <= 2 && (c[dots + 1] == '/' || !c[dots + 1]))
 			refuse(p, "a path must not have an empty, . or .. part");
 	}
-	if (depth > MAX_DEPTH || strlen(path) > MAX_CAPTURE_PATH)
+	if (depth > MAX_DEPTH || strlen(path) > MAX_PATH_LENGTH)
 		refuse(p, "the path is too long");
+	if ((p->path_bytes += strlen(path)) > MAX_PATH_BYTES || p->tree->bytes > MAX_PATH_BYTES)
+		refuse(p, text_format("a capture has at most %d MiB of paths", MAX_PATH_BYTES >> 20));
 	return p->problem ? "/" : path;
 }
 
-/* A later line for a path replaces an earlier one. */
-static struct entry *add_entry(struct parser *p, const char *word, enum entry_kind kind)
+static struct entry *entry_at(struct parser *p, const char *word)
 {
 	struct entry *entry = tree_add(p->tree, absolute(p, word));
 
 	if (p->tree->count > MAX_ENTRIES)
 		refuse(p, text_format("a capture has at most %d files", MAX_ENTRIES));
+	return entry;
+}
+
+/* A later line for a path replaces an earlier one. */
+static struct entry *add_entry(struct parser *p, const char *word, enum entry_kind kind)
+{
+	struct entry *entry = entry_at(p, word);
+
 	entry->kind = kind == ENTRY_FILE && (entry->child || !entry->path[1]) ? ENTRY_DIR : kind;
 	entry->error = 0;
+	entry->unreachable = entry->runnable = false;
+	entry->label = entry->script = NULL;
+	entry->code = NULL;
 	return entry;
+}
+
+static size_t name_length(const char *text)
+{
+	size_t length = 0;
+
+	while (is_alnum(text[length]) || text[length] == '_')
+		length++;
+	return length;
+}
+
+/* Takes NAME=value, with no escapes left in it. */
+static bool set_variable(struct parser *p, struct env *env, const char *text)
+{
+	const size_t length = text ? name_length(text) : 0;
+
+	if (!length || text[length] != '=')
+		return false;
+	if (!p->problem)
+		env_set(env, text_copy(text, length), text + length + 1);
+	if (++p->settings > 2 * MAX_VARS)
+		refuse(p, text_format("a capture sets at most %d variables", 2 * MAX_VARS));
+	return true;
 }
 
 static void parse_elf(struct parser *p, const struct list *words)
 {
 	struct elf *elf = add_entry(p, words->items[1], ENTRY_ELF)->elf = mem_alloc(1, sizeof *elf);
 
+	elf->is_library = true;
 	elf->machine = number(p, words->items[2], 10);
 	elf->bits = number(p, words->items[3], 10);
 	for (size_t i = 4; i < words->count; i++) {
@@ -132,9 +171,56 @@ static void parse_elf(struct parser *p, const struct list *words)
 			elf->runpath = value;
 		else if ((value = text_after(word, "glibcxx=")))
 			elf->glibcxx = number(p, value, 10);
+		else if ((value = text_after(word, "glibc=")))
+			elf->glibc = number(p, value, 10);
+		else if (text_same(word, "stack=exec"))
+			elf->exec_stack = true;
+		else if (text_in(word, "type=program type=pie"))
+			elf->is_program = true;
 		else
 			refuse(p, text_format("a library has no '%s'", word));
+		elf->is_library &= !text_same(word, "type=program");
 	}
+}
+
+static void parse_code(struct parser *p, const struct list *words)
+{
+	struct entry *entry = entry_at(p, words->items[1]);
+	struct offload *code = entry->code = mem_alloc(1, sizeof *code);
+	struct bundle *bundle = NULL;
+
+	entry->code_error = 0;
+	for (size_t i = 2; i < words->count; i++) {
+		const char *word = words->items[i], *value = NULL;
+		uint64_t version = 0;
+
+		if ((value = text_after(word, "error=")))
+			entry->code_error = error_number(p, value);
+		else if ((value = text_after(word, "kpack=")) && *value)
+			list_add(&code->kpack_paths, value);
+		else if ((value = text_after(word, "bundle=")) || (value = text_after(word, "unreadable=")))
+			*(bundle = APPEND(code->bundles, code->count)) =
+				(struct bundle){ number(p, value, 10), *word == 'u', 1 };
+		else if (bundle && (value = text_after(word, "copies=")))
+			bundle->copies = number(p, value, 10);
+		else if ((value = text_after(scan_number(text_after(word, "v"), 10, &version), "=")) && *value &&
+			 bundle && !bundle->unreadable)
+			*APPEND(bundle->objects, bundle->count) = (struct code_object){ value, (uint32_t)version };
+		else
+			refuse(p, text_format("code has no '%s' here", word));
+	}
+	if (words->count > MAX_CODE_WORDS)
+		refuse(p, "the line is too long");
+}
+
+static void parse_environ(struct parser *p, const struct list *words)
+{
+	struct entry *entry = add_entry(p, words->items[1], ENTRY_ENVIRON);
+
+	entry->env = (struct env){ 0 };
+	for (size_t i = 2; i < words->count; i++)
+		if (!set_variable(p, &entry->env, text_after(words->items[i], "set=")))
+			refuse(p, "an environment has only set=NAME=value");
 }
 
 static void parse_device(struct parser *p, const struct list *words)
@@ -151,6 +237,8 @@ static void parse_device(struct parser *p, const struct list *words)
 			device->uid = number(p, value, 10);
 		else if ((value = text_after(word, "gid=")))
 			device->gid = number(p, value, 10);
+		else if ((value = text_after(word, "acl=")))
+			device->acl = value;
 		else if ((value = text_after(word, "major=")))
 			device->major = number(p, value, 10);
 		else if ((value = text_after(word, "minor=")))
@@ -179,9 +267,9 @@ static void parse_user(struct parser *p, const struct list *words)
 		*APPEND(identity->gids, identity->gid_count) = number(p, words->items[i], 10);
 }
 
-static void parse_text(struct parser *p, const struct list *words)
+static void parse_text(struct parser *p, const char *path)
 {
-	p->open = add_entry(p, words->items[1], ENTRY_TEXT);
+	p->open = add_entry(p, path, ENTRY_TEXT);
 	p->open->text = "";
 	p->content = (struct buf){ 0 };
 }
@@ -200,80 +288,97 @@ static void parse_content(struct parser *p, const char *line)
 	p->open->text = p->content.data;
 }
 
+/* Takes a statement of two words. */
+static bool parse_short(struct parser *p, const char *kind, const char *word)
+{
+	struct identity *identity = &p->tree->identity;
+
+	if (text_same(kind, "in"))
+		p->dir = absolute(p, word);
+	else if (text_in(kind, "dir file"))
+		add_entry(p, word, *kind == 'd' ? ENTRY_DIR : ENTRY_FILE);
+	else if (text_same(kind, "text"))
+		parse_text(p, word);
+	else if (text_same(kind, "runnable"))
+		entry_at(p, word)->runnable = true;
+	else if (text_same(kind, "cpu"))
+		identity->cpu = word;
+	else if (text_same(kind, "program"))
+		identity->program = word;
+	else if (text_in(kind, "exe cwd"))
+		*(*kind == 'e' ? &identity->exe : &identity->cwd) = absolute(p, word);
+	else
+		return false;
+	return true;
+}
+
+static void parse_error(struct parser *p, const char *path, const char *name, bool unreachable)
+{
+	struct entry *entry = add_entry(p, path, entry_at(p, path)->kind == ENTRY_DIR ? ENTRY_DIR : ENTRY_FILE);
+
+	entry->error = error_number(p, name);
+	entry->unreachable = unreachable;
+}
+
+/* Takes one of three. */
+static bool parse_pair(struct parser *p, const char *kind, const char *first, const char *second)
+{
+	struct loader_cache *cache = &p->tree->cache;
+
+	if (text_same(kind, "value"))
+		add_entry(p, first, ENTRY_TEXT)->text = text_format("%s\n", second);
+	else if (text_same(kind, "link"))
+		add_entry(p, first, ENTRY_LINK)->text = second;
+	else if (text_in(kind, "error unreachable"))
+		parse_error(p, first, second, *kind == 'u');
+	else if (text_same(kind, "reads"))
+		entry_at(p, first)->label = second;
+	else if (text_same(kind, "script"))
+		entry_at(p, first)->script = second;
+	else if (text_same(kind, "cache") && *second == '/')
+		*APPEND(cache->entries, cache->count) = (struct cached_library){ first, second, false };
+	else
+		return false;
+	return true;
+}
+
 static void parse_statement(struct parser *p, const char *line)
 {
+	static const struct {
+		const char *kind;
+		size_t least; /* words */
+		void (*parse)(struct parser *p, const struct list *words);
+	} longer[] = { { "elf", 4, parse_elf },
+		       { "device", 2, parse_device },
+		       { "code", 2, parse_code },
+		       { "environ", 2, parse_environ },
+		       { "user", 2, parse_user } };
 	struct list words = text_words(line, " \t");
-	struct tree *tree = p->tree;
 
 	for (size_t i = 0; i < words.count; i++)
 		words.items[i] = unescape(p, words.items[i]);
-	const char *kind = words.items[0], *first = words.count > 1 ? words.items[1] : NULL;
-	const char *second = words.count == 3 ? words.items[2] : NULL, *only = words.count == 2 ? first : NULL;
-
 	p->open = NULL;
-	if (text_same(kind, "in") && only) {
-		p->dir = absolute(p, only);
-	} else if (text_same(kind, "dir") && only) {
-		add_entry(p, only, ENTRY_DIR);
-	} else if (text_same(kind, "file") && only) {
-		add_entry(p, only, ENTRY_FILE);
-	} else if (text_same(kind, "text") && only) {
-		parse_text(p, &words);
-	} else if (text_same(kind, "value") && second) {
-		add_entry(p, first, ENTRY_TEXT)->text = text_format("%s\n", second);
-	} else if (text_same(kind, "link") && second) {
-		add_entry(p, first, ENTRY_LINK)->text = second;
-	} else if (text_same(kind, "error") && second) {
-		const struct entry *known = tree_find(tree, absolute(p, first));
-
-		add_entry(p, first, known && known->kind == ENTRY_DIR ? ENTRY_DIR : ENTRY_FILE)->error =
-			error_number(p, second);
-	} else if (text_same(kind, "elf") && words.count >= 4) {
-		parse_elf(p, &words);
-	} else if (text_same(kind, "device") && first) {
-		parse_device(p, &words);
-	} else if (text_same(kind, "cache") && second && second[0] == '/') {
-		*APPEND(tree->cache.entries, tree->cache.count) = (struct cached_library){ first, second, false };
-	} else if (text_same(kind, "user") && first) {
-		parse_user(p, &words);
-	} else if (text_same(kind, "cpu") && only) {
-		tree->identity.cpu = only;
-	} else if (text_same(kind, "exe") && only) {
-		tree->identity.exe = absolute(p, only);
-	} else if (text_same(kind, "cwd") && only) {
-		tree->identity.cwd = absolute(p, only);
-	} else {
-		refuse(p, text_format("cannot understand '%.60s'", line));
+	for (size_t i = 0; i < COUNT(longer); i++) {
+		if (text_same(words.items[0], longer[i].kind) && words.count >= longer[i].least) {
+			longer[i].parse(p, &words);
+			return;
+		}
 	}
+	if (!(words.count == 2 && parse_short(p, words.items[0], words.items[1])) &&
+	    !(words.count == 3 && parse_pair(p, words.items[0], words.items[1], words.items[2])))
+		refuse(p, text_format("cannot understand '%.60s'", line));
 }
 
-static size_t name_length(const char *text)
+static bool parse_setting(struct parser *p, const char *text)
 {
-	size_t length = 0;
-
-	while (is_alnum(text[length]) || text[length] == '_')
-		length++;
-	return length;
-}
-
-static bool set_variable(struct parser *p, const char *text)
-{
-	const size_t length = name_length(text);
-	struct env *env = &p->tree->identity.env;
-
-	if (!length || text[length] != '=')
-		return false;
-	env_set(env, text_copy(text, length), unescape(p, text + length + 1));
-	if (env->count > MAX_VARS)
-		refuse(p, text_format("a capture has at most %d variables", MAX_VARS));
-	return true;
+	return text[name_length(text)] == '=' && set_variable(p, &p->tree->identity.env, unescape(p, text));
 }
 
 /* Takes the line if it is NAME=value, or export and unset commands as --env and --doctor print them. */
 static bool parse_variable(struct parser *p, const char *line)
 {
 	if (!text_after(line, "export ") && !text_after(line, "unset "))
-		return set_variable(p, line);
+		return parse_setting(p, line);
 	const struct list commands = text_words(line, ";");
 
 	for (size_t i = 0; i < commands.count && !p->problem; i++) {
@@ -282,7 +387,7 @@ static bool parse_variable(struct parser *p, const char *line)
 
 		if (name && !name[name_length(name)])
 			env_set(&p->tree->identity.env, name, NULL);
-		else if (!setting || strpbrk(setting, " '\"$") || !set_variable(p, setting))
+		else if (!setting || strpbrk(setting, " '\"$") || !parse_setting(p, setting))
 			refuse(p, text_format("cannot understand '%.60s'; write NAME=value, with no quotes", command));
 	}
 	return true;

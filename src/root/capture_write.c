@@ -50,6 +50,12 @@ static void write_text(struct buf *out, const char *name, const char *text)
 static void write_elf(struct buf *out, const char *name, const struct elf *elf)
 {
 	buf_printf(out, "elf %s %" PRIu32 " %" PRIu32, name, elf->machine, elf->bits);
+	if (elf->is_program)
+		buf_add(out, elf->is_library ? " type=pie" : " type=program");
+	if (elf->exec_stack)
+		buf_add(out, " stack=exec");
+	if (elf->glibc)
+		buf_printf(out, " glibc=%" PRIu32, elf->glibc);
 	if (elf->soname)
 		buf_printf(out, " soname=%s", word(elf->soname));
 	if (elf->rpath)
@@ -63,12 +69,42 @@ static void write_elf(struct buf *out, const char *name, const struct elf *elf)
 	buf_char(out, '\n');
 }
 
+static void write_code(struct buf *out, const char *name, const struct offload *code, int error)
+{
+	buf_printf(out, "code %s", name);
+	if (error)
+		buf_printf(out, " error=%s", error_name(error));
+	for (size_t i = 0; i < code->kpack_paths.count; i++)
+		buf_printf(out, " kpack=%s", word(code->kpack_paths.items[i]));
+	for (size_t i = 0; i < code->count; i++) {
+		const struct bundle *bundle = &code->bundles[i];
+
+		buf_printf(out, " %s=%" PRIu32, bundle->unreadable ? "unreadable" : "bundle", bundle->container);
+		if (bundle->copies != 1)
+			buf_printf(out, " copies=%" PRIu32, bundle->copies);
+		for (size_t j = 0; j < bundle->count; j++)
+			buf_printf(out, " v%" PRIu32 "=%s", bundle->objects[j].version,
+				   word(bundle->objects[j].target));
+	}
+	buf_char(out, '\n');
+}
+
+static void write_environ(struct buf *out, const char *name, const struct env *env)
+{
+	buf_printf(out, "environ %s", name);
+	for (size_t i = 0; i < env->count; i++)
+		buf_printf(out, " set=%s", word(text_format("%s=%s", env->vars[i].name, env->vars[i].value)));
+	buf_char(out, '\n');
+}
+
 static void write_device(struct buf *out, const char *name, const struct device *device)
 {
 	buf_printf(out, "device %s", name);
 	if (device->has_owner)
 		buf_printf(out, " mode=%" PRIo32 " uid=%" PRIu32 " gid=%" PRIu32, device->mode, device->uid,
 			   device->gid);
+	if (device->acl)
+		buf_printf(out, " acl=%s", word(device->acl));
 	if (device->major)
 		buf_printf(out, " major=%" PRIu32 " minor=%" PRIu32, device->major, device->minor);
 	if (device->access_error)
@@ -80,14 +116,13 @@ static void write_device(struct buf *out, const char *name, const struct device 
 	buf_char(out, '\n');
 }
 
-static void write_entry(struct buf *out, const struct entry *entry)
+static void write_kind(struct buf *out, const char *name, const struct entry *entry)
 {
-	const char *name = entry->path[1] ? word(path_base(entry->path)) : "/";
-
 	if (entry->kind == ENTRY_DIR)
 		buf_printf(out, "dir %s\n", name);
 	if (entry->error)
-		buf_printf(out, "error %s %s\n", name, error_name(entry->error));
+		buf_printf(out, "%s %s %s\n", entry->unreachable ? "unreachable" : "error", name,
+			   error_name(entry->error));
 	else if (entry->kind == ENTRY_FILE)
 		buf_printf(out, "file %s\n", name);
 	else if (entry->kind == ENTRY_LINK)
@@ -98,9 +133,26 @@ static void write_entry(struct buf *out, const struct entry *entry)
 		write_elf(out, name, entry->elf);
 	else if (entry->kind == ENTRY_DEVICE)
 		write_device(out, name, entry->device);
+	else if (entry->kind == ENTRY_ENVIRON)
+		write_environ(out, name, &entry->env);
 }
 
-static void write_identity(struct buf *out, const struct identity *identity)
+static void write_entry(struct buf *out, const struct entry *entry)
+{
+	const char *name = entry->path[1] ? word(path_base(entry->path)) : "/";
+
+	write_kind(out, name, entry);
+	if (entry->label)
+		buf_printf(out, "reads %s %s\n", name, word(entry->label));
+	if (entry->runnable)
+		buf_printf(out, "runnable %s\n", name);
+	if (entry->script && (entry->kind != ENTRY_ELF || entry->error))
+		buf_printf(out, "script %s %s\n", name, *entry->script ? word(entry->script) : "-");
+	if (entry->code)
+		write_code(out, name, entry->code, entry->code_error);
+}
+
+static void write_identity(struct buf *out, const struct identity *identity, uint32_t version)
 {
 	struct list lines = { 0 };
 
@@ -112,6 +164,8 @@ static void write_identity(struct buf *out, const struct identity *identity)
 	for (size_t i = 0; i < identity->gid_count; i++)
 		buf_printf(out, " %" PRIu32, identity->gids[i]);
 	buf_char(out, '\n');
+	if (identity->program && version > 1)
+		buf_printf(out, "program %s\n", word(identity->program));
 	if (identity->exe)
 		buf_printf(out, "exe %s\n", word(identity->exe));
 	if (identity->cwd && identity->cwd_used)
@@ -129,11 +183,12 @@ const char *capture_text(const struct tree *tree, bool redacted)
 		CAPTURE_MAGIC " %d\n# Made by gpuinfo " GPUINFO_VERSION ". Replay it with: gpuinfo --root FILE\n# %s\n",
 		(int)tree->version,
 		redacted ? "Serial numbers, user names and process names are placeholders." : "Nothing is redacted.");
-	write_identity(&out, &tree->identity);
+	write_identity(&out, &tree->identity, tree->version);
 	for (size_t i = 0; i < tree->count; i++) {
 		const struct entry *entry = entries[i];
 
-		if (entry->kind == ENTRY_DIR && !entry->error && (entry->child || !entry->path[1]))
+		if (entry->kind == ENTRY_DIR && !entry->error && !entry->label && !entry->code &&
+		    (entry->child || !entry->path[1]))
 			continue; /* what is in it implies it */
 		if (!text_same(path_dir(entry->path), dir)) {
 			dir = path_dir(entry->path);

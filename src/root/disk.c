@@ -12,6 +12,7 @@
 #ifdef __linux__
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <sys/xattr.h>
 #endif
 
 extern char **environ;
@@ -78,20 +79,18 @@ static const char *own_path(const char *root_dir)
 	return inside && *inside == '/' ? inside : NULL;
 }
 
-static void read_environment(struct env *env)
+void disk_keep_variable(struct env *env, const char *setting)
 {
-	for (char **line = environ; *line; line++) {
-		const size_t length = strcspn(*line, "=");
-		char name[64] = "";
+	const size_t length = strcspn(setting, "=");
+	char name[64] = "";
 
-		if (length >= sizeof name || !(*line)[length])
-			continue;
-		memcpy(name, *line, length);
-		if (env_is_read(name) && !env_get(env, name))
-			env_set(env, text_copy(name, length), *line + length + 1);
-		else if (text_same(name, "KUBERNETES_SERVICE_HOST")) /* the address itself is not our business */
-			env_set(env, "KUBERNETES_SERVICE_HOST", "set");
-	}
+	if (length >= sizeof name || !setting[length])
+		return;
+	memcpy(name, setting, length);
+	if (text_same(name, "KUBERNETES_SERVICE_HOST")) /* the address itself is not our business */
+		env_set(env, "KUBERNETES_SERVICE_HOST", "set");
+	else if (env_is_read(name) && !env_get(env, name))
+		env_set(env, text_copy(name, length), setting + length + 1);
 }
 
 void disk_identity(const char *root_dir, struct identity *identity)
@@ -109,13 +108,75 @@ void disk_identity(const char *root_dir, struct identity *identity)
 	identity->cpu = uname(&system) < 0 ? "unknown" : text_trim(system.machine);
 	identity->exe = own_path(root_dir);
 	identity->cwd = !root_dir && getcwd(cwd, sizeof cwd) ? text_copy(cwd, strlen(cwd)) : NULL;
-	read_environment(&identity->env);
+	for (char **setting = environ; *setting; setting++)
+		disk_keep_variable(&identity->env, *setting);
+}
+
+/* The attribute is a version, then a tag, rights and an id for each entry. The mode has the entries left out here. */
+static const char *read_acl(const struct root *root, const char *real)
+{
+	struct buf acl = { 0 };
+#ifdef __linux__
+	enum { TAG_USER = 2, TAG_OWNING_GROUP = 4, TAG_GROUP = 8, MAX_ACL = 65536 };
+	uint8_t data[MAX_ACL];
+	const char *dir = root->dir ? root->dir : "";
+	const ssize_t length = getxattr(text_format("%s%s", dir, real), "system.posix_acl_access", data, sizeof data);
+
+	for (ssize_t at = 4; at + 8 <= length; at += 8) {
+		const unsigned tag = data[at], bits = data[at + 2] & 7U;
+		const unsigned long id = (unsigned long)little_endian(data + at + 4, 4);
+
+		if (tag == TAG_OWNING_GROUP)
+			buf_item(&acl, ",", text_format("g::%u", bits));
+		else if (tag == TAG_USER || tag == TAG_GROUP)
+			buf_item(&acl, ",", text_format("%c:%lu:%u", tag == TAG_USER ? 'u' : 'g', id, bits));
+	}
+#endif
+	(void)root, (void)real;
+	return acl.data;
+}
+
+static void take_owner(const struct root *root, const char *real, const struct stat *st, struct device *file)
+{
+	file->has_owner = true;
+	file->mode = st->st_mode & 0777;
+	file->uid = st->st_uid;
+	file->gid = st->st_gid;
+	file->acl = read_acl(root, real);
+}
+
+/* Its own directory in /proc is open to a guest, and a directory that stands for a machine has no rights of its own. */
+static bool guest_may(const struct root *root, const char *real, uint32_t wanted)
+{
+	const struct guest *guest = &root->guest;
+	const char *own = text_after(text_after(real, guest->proc), "/");
+	struct device file = { 0 };
+	struct stat st;
+
+	if (text_same(real, guest->proc) || (own && !text_after(own, "root")) || (root->dir && !real[1]) ||
+	    fstatat(root->fd, relative(root, real), &st, 0))
+		return true;
+	take_owner(root, real, &st, &file);
+	return rights_allow(guest->rights, &file, wanted);
+}
+
+static bool is_our_root(const struct root *root, const char *real)
+{
+	const char *theirs = read_link(root->fd, relative(root, path_join(path_dir(real), "ns/mnt")));
+	struct stat their_top, our_top;
+
+	return text_same(theirs, read_link(AT_FDCWD, "/proc/self/ns/mnt")) &&
+	       !fstatat(root->fd, relative(root, real), &their_top, 0) &&
+	       !fstatat(root->fd, relative(root, "/"), &our_top, 0) && their_top.st_dev == our_top.st_dev &&
+	       their_top.st_ino == our_top.st_ino;
 }
 
 int disk_peek(const struct root *root, const char *real, enum entry_kind *kind, const char **target)
 {
 	struct stat st;
 
+	if (root->guest.rights && !guest_may(root, path_dir(real), MAY_SEARCH))
+		return EACCES;
 	if (fstatat(root->fd, relative(root, real), &st, AT_SYMLINK_NOFOLLOW))
 		return errno;
 	*kind = S_ISDIR(st.st_mode) ? ENTRY_DIR : ENTRY_FILE;
@@ -125,9 +186,17 @@ int disk_peek(const struct root *root, const char *real, enum entry_kind *kind, 
 		*kind = ENTRY_DIR;
 		return 0;
 	}
+	if (!(*target = read_link(root->fd, relative(root, real))))
+		return errno;
 	*kind = ENTRY_LINK;
-	*target = read_link(root->fd, relative(root, real));
-	return *target ? 0 : errno;
+	if (st.st_size || !text_after(real, "/proc/"))
+		return 0;
+	/* The kernel's own links have no size. It follows them to what the process has, whatever they read. */
+	if (text_same(path_base(real), "root") && !is_our_root(root, real))
+		*kind = ENTRY_DIR;
+	else if (text_same(path_base(real), "exe") && text_same(strrchr(*target, ' '), " (deleted)"))
+		*kind = ENTRY_FILE;
+	return 0;
 }
 
 /* Has the kernel resolve the path inside the root. The structure is struct open_how. */
@@ -163,8 +232,40 @@ int disk_open(struct root *root, const char *path, bool is_dir, int *fd)
 
 int disk_open_real(const struct root *root, const char *real, bool is_dir, int *fd)
 {
-	*fd = openat(root->fd, relative(root, real), O_RDONLY | OPEN_FLAGS | O_NOFOLLOW | (is_dir ? O_DIRECTORY : 0));
+	const bool is_kernels_link = root->guest.proc && text_same(path_dir(real), root->guest.proc);
+
+	if (root->guest.rights && !guest_may(root, real, MAY_READ))
+		return EACCES;
+	*fd = openat(root->fd, relative(root, real),
+		     O_RDONLY | OPEN_FLAGS | (is_kernels_link ? 0 : O_NOFOLLOW) | (is_dir ? O_DIRECTORY : 0));
 	return check(*fd);
+}
+
+static bool is_runnable(const struct stat *st)
+{
+	return S_ISREG(st->st_mode) && (st->st_mode & 0111);
+}
+
+bool disk_is_runnable(const struct root *root, const char *real)
+{
+	struct stat st;
+
+	return !fstatat(root->fd, relative(root, real), &st, 0) && is_runnable(&st);
+}
+
+int disk_find(struct root *root, const char *path, bool *runnable)
+{
+	enum { ONLY_PATH = 010000000 }; /* O_PATH, which the headers hide. Where it differs, the path is resolved. */
+	struct stat st = { 0 };
+	int fd = -1;
+	int error = root->fd == AT_FDCWD ? check(fstatat(AT_FDCWD, path, &st, 0))
+					 : open_in_root(root, path, ONLY_PATH | O_CLOEXEC, &fd);
+
+	if (fd >= 0)
+		error = close_with(fd, runnable ? check(fstat(fd, &st)) : 0);
+	if (runnable)
+		*runnable = !error && is_runnable(&st);
+	return error;
 }
 
 static int regular_size(int fd, uint64_t *size)
@@ -208,6 +309,15 @@ int disk_read(int fd, char *to, size_t room, size_t *length)
 	const int error = fill(fd, to, room, length);
 
 	return close_with(fd, *length == room ? ERR_TOO_BIG : error);
+}
+
+int disk_start(int fd, char *to, size_t room)
+{
+	uint64_t size = 0;
+	size_t length = 0;
+	const int error = regular_size(fd, &size);
+
+	return close_with(fd, error && error != ERR_EMPTY ? error : fill(fd, to, room, &length));
 }
 
 int disk_stream(int fd, void (*take)(const char *data, size_t length, void *context), void *context)
@@ -273,7 +383,7 @@ int disk_list(int fd, name_filter *filter, struct list *names)
 	return error;
 }
 
-/* The headers of most libraries, and the whole of a small one, fit in what disk_elf() reads first. */
+/* The headers of most libraries, and the whole of a small one, fit in what is read first. */
 enum { ELF_HEAD = 1024 };
 
 static int read_fully(int fd, uint64_t offset, char *to, size_t length)
@@ -298,15 +408,30 @@ static int read_elf_bytes(const struct byte_source *source, uint64_t offset, voi
 	return 0;
 }
 
+static int open_source(int fd, char head[ELF_HEAD], struct byte_source *source)
+{
+	*source = (struct byte_source){ .read = read_elf_bytes, .fd = fd, .data = head };
+	const int error = regular_size(fd, &source->size);
+
+	return error ? error : read_fully(fd, 0, head, source->size < ELF_HEAD ? (size_t)source->size : ELF_HEAD);
+}
+
 int disk_elf(int fd, bool with_versions, struct elf *elf)
 {
 	char head[ELF_HEAD];
-	struct byte_source source = { .read = read_elf_bytes, .fd = fd, .data = head };
-	int error = regular_size(fd, &source.size);
+	struct byte_source source;
+	const int error = open_source(fd, head, &source);
 
-	if (!error)
-		error = read_fully(fd, 0, head, source.size < sizeof head ? (size_t)source.size : sizeof head);
-	return close_with(fd, error ? error : elf_parse(&source, with_versions, elf));
+	return close_with(fd, error ? error : elf_parse_any(&source, with_versions, elf));
+}
+
+int disk_offload(int fd, struct offload *offload)
+{
+	char head[ELF_HEAD];
+	struct byte_source source;
+	const int error = open_source(fd, head, &source);
+
+	return close_with(fd, error ? error : offload_parse(&source, offload));
 }
 
 /* A plain file that stands for a device node may be on a read-only file system. A real node never minds. */
@@ -315,18 +440,27 @@ static int device_check(int result)
 	return result < 0 && errno == EROFS ? 0 : check(result);
 }
 
+/* By the effective ids and capabilities. Old seccomp filters refuse the call that this takes, with EPERM. */
+static int ask_access(const struct root *root, const char *path, int wanted)
+{
+	const int error = device_check(faccessat(root->fd, path, wanted, AT_EACCESS));
+
+	return error == EPERM ? device_check(faccessat(root->fd, path, wanted, 0)) : error;
+}
+
 void disk_device(const struct root *root, const char *real, enum device_test test, struct device *device)
 {
 	const char *path = relative(root, real);
 	struct stat st;
+	int error = check(fstatat(root->fd, path, &st, 0));
 
-	device->error = device->access_error = device_check(faccessat(root->fd, path, R_OK | W_OK, 0));
-	if (test < DEVICE_OWNER || fstatat(root->fd, path, &st, 0))
+	if (!error && !S_ISCHR(st.st_mode) && !(S_ISREG(st.st_mode) && root->dir))
+		error = ERR_NOT_DEVICE;
+	device->error = device->access_error =
+		error || root->guest.rights ? error : ask_access(root, path, R_OK | W_OK);
+	if (error || test < DEVICE_OWNER)
 		return;
-	device->has_owner = true;
-	device->mode = st.st_mode & 0777;
-	device->uid = st.st_uid;
-	device->gid = st.st_gid;
+	take_owner(root, real, &st, device);
 #ifdef __linux__
 	device->major = major(st.st_rdev);
 	device->minor = minor(st.st_rdev);
@@ -338,5 +472,5 @@ void disk_device(const struct root *root, const char *real, enum device_test tes
 	device->error = device_check(fd);
 	if (fd >= 0)
 		(void)close(fd);
-	device->exists_error = check(faccessat(root->fd, path, F_OK, 0));
+	device->exists_error = ask_access(root, path, F_OK);
 }

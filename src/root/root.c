@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-enum { MAX_LINKS = 40, MAX_PATH_LENGTH = 4095, MAX_LINE = 4096 };
+enum { MAX_LINE = 4096 };
 
 void root_replay(struct root *root, const struct tree *capture)
 {
@@ -54,133 +54,19 @@ struct tree *root_start_recording(struct root *root)
 	return root->recording;
 }
 
-/* Records the outcome of using a path. Returns its entry if there is content to add. */
-static struct entry *note(const struct root *root, const char *real, int error)
+bool root_is_direct(const struct root *root)
 {
-	if (!root->recording || !real || (error_is_absence(error) && !tree_find(root->recording, real)))
-		return NULL;
-	struct entry *entry = tree_add(root->recording, real);
-
-	if (error && error != ENOTDIR && error != EISDIR) /* those two follow from the entry's kind */
-		entry->error = error;
-	return error ? NULL : entry;
+	return !root->capture && !root->recording && !root->guest.top;
 }
 
-static int peek_capture(const struct tree *capture, const char *real, enum entry_kind *kind, const char **target)
-{
-	const struct entry *entry = tree_find(capture, real);
-
-	if (!entry)
-		return ENOENT;
-	*kind = entry->kind == ENTRY_DIR || entry->kind == ENTRY_LINK ? entry->kind : ENTRY_FILE;
-	*target = entry->text;
-	return 0;
-}
-
-/* What a path is, without following it. */
-static int peek(const struct root *root, const char *real, enum entry_kind *kind, const char **target)
-{
-	const int error =
-		root->capture ? peek_capture(root->capture, real, kind, target) : disk_peek(root, real, kind, target);
-	struct entry *entry = note(root, real, error);
-
-	if (entry && *kind != ENTRY_FILE) {
-		entry->kind = *kind;
-		entry->text = *kind == ENTRY_LINK ? *target : NULL;
-	}
-	return error;
-}
-
-/* Why nothing can be found below what is not a directory. A capture keeps a failed lookup as such an entry. */
-static int dead_end(const struct root *root, const char *real)
-{
-	const struct entry *entry = root->capture ? tree_find(root->capture, real) : NULL;
-
-	if (!entry || !entry->error || entry->error >= ERR_EMPTY)
-		return ENOTDIR;
-	note(root, real, entry->error);
-	return entry->error;
-}
-
-/* Follows `rest` from the directory `at`. Links, absolute or not, and .. stay inside the root. */
-static int walk(const struct root *root, const char *at, const char *rest, const char **real)
-{
-	for (uint32_t links = 0; *(rest += strspn(rest, "/"));) {
-		const char *name = text_copy(rest, strcspn(rest, "/")), *target = NULL;
-		enum entry_kind kind = ENTRY_DIR;
-
-		rest += strlen(name);
-		if (text_same(name, ".") || text_same(name, "..")) {
-			at = name[1] ? path_dir(at) : at;
-			continue;
-		}
-		const char *next = path_join(at, name);
-		const int error = strlen(next) > MAX_PATH_LENGTH ? ENAMETOOLONG : peek(root, next, &kind, &target);
-
-		if (error)
-			return error;
-		if (kind == ENTRY_FILE && *rest)
-			return dead_end(root, next);
-		if (kind != ENTRY_LINK) {
-			at = next;
-			continue;
-		}
-		if (++links > MAX_LINKS)
-			return ELOOP;
-		at = *target == '/' ? "/" : at;
-		rest = text_format("%s%s", target, rest);
-	}
-	*real = at;
-	return 0;
-}
-
-static int resolve_parent(struct root *root, const char *path)
-{
-	const char *dir = path_dir(path), *real = NULL;
-
-	if (text_same(dir, root->last_dir))
-		return 0;
-	const int error = strlen(path) > MAX_PATH_LENGTH ? ENAMETOOLONG : walk(root, "/", path_join(dir, "."), &real);
-
-	if (!error) {
-		root->last_dir = dir;
-		root->last_real_dir = real;
-	}
-	return error;
-}
-
-int root_resolve(struct root *root, const char *path, const char **real)
-{
-	const int error = resolve_parent(root, path);
-
-	return error ? error : walk(root, root->last_real_dir, path_base(path), real);
-}
-
-int root_link(struct root *root, const char *path, const char **target)
-{
-	enum entry_kind kind = ENTRY_FILE;
-	int error = resolve_parent(root, path);
-
-	if (!error)
-		error = peek(root, path_join(root->last_real_dir, path_base(path)), &kind, target);
-	return error || kind == ENTRY_LINK ? error : EINVAL;
-}
-
-/* An open file: a descriptor, or an entry of the capture. `real` is set whenever there is a recording. */
-struct handle {
-	int fd;
-	const struct entry *entry;
-	const char *real;
-};
-
-static int open_path(struct root *root, const char *path, bool is_dir, struct handle *handle)
+int root_open_path(struct root *root, const char *path, bool is_dir, struct handle *handle)
 {
 	*handle = (struct handle){ .fd = -1 };
-	int error = root->capture || root->recording ? ENOSYS : disk_open(root, path, is_dir, &handle->fd);
+	int error = root_is_direct(root) ? disk_open(root, path, is_dir, &handle->fd) : ENOSYS;
 
 	if (error != ENOSYS)
 		return error;
-	error = root_resolve(root, path, &handle->real);
+	error = path_locate(root, path, &handle->real);
 	if (error)
 		return error;
 	if (!root->capture)
@@ -189,19 +75,20 @@ static int open_path(struct root *root, const char *path, bool is_dir, struct ha
 	if (!handle->entry)
 		return ENOENT;
 	if (is_dir && handle->entry->kind != ENTRY_DIR)
-		return dead_end(root, handle->real);
+		return path_dead_end(root, handle->real);
 	return handle->entry->error;
 }
 
 int root_probe(struct root *root, const char *path, bool *is_dir)
 {
 	struct handle file;
-	int error = open_path(root, path, false, &file);
+	int error = root_open_path(root, path, false, &file);
 
+	error = error == ERR_NOT_ELF ? 0 : error; /* a script, which was also tried as a program */
 	*is_dir = !error && file.entry && file.entry->kind == ENTRY_DIR;
 	if (!error && !file.entry)
 		error = disk_probe(file.fd, is_dir);
-	note(root, file.real, error);
+	path_note(root, file.real, error);
 	return error;
 }
 
@@ -213,7 +100,7 @@ static int entry_text(const struct entry *entry, const char **text)
 
 static int note_text(const struct root *root, const struct handle *file, int error, const char *text)
 {
-	struct entry *entry = note(root, file->real, error);
+	struct entry *entry = path_note(root, file->real, error);
 
 	if (entry) {
 		entry->kind = ENTRY_TEXT;
@@ -244,7 +131,7 @@ static int read_text(const struct handle *file, char text[MAX_SMALL_FILE])
 int root_read(struct root *root, const char *path, char text[MAX_SMALL_FILE])
 {
 	struct handle file;
-	int error = open_path(root, path, false, &file);
+	int error = root_open_path(root, path, false, &file);
 
 	if (!error)
 		error = read_text(&file, text);
@@ -276,12 +163,32 @@ static void take_lines(const char *data, size_t length, void *context)
 	}
 }
 
+/* What an earlier filter kept of the file, then the lines that only this one did. */
+static const char *with_earlier(const struct root *root, const char *real, const char *kept)
+{
+	const struct entry *entry = root->recording && real ? tree_find(root->recording, real) : NULL;
+
+	if (!entry || entry->kind != ENTRY_TEXT || text_same(entry->text, kept))
+		return kept;
+	struct list lines = text_words(entry->text, "\n");
+	const struct list added = text_words(kept, "\n");
+	struct tree earlier = { 0 };
+
+	for (size_t i = 0; i < lines.count; i++)
+		(void)tree_number(&earlier, lines.items[i]);
+	for (size_t i = 0; i < added.count; i++)
+		if (!tree_find(&earlier, added.items[i]))
+			list_add(&lines, added.items[i]);
+	list_add(&lines, "");
+	return list_join(&lines, "\n");
+}
+
 int root_filter(struct root *root, const char *path, line_filter *filter, void *context, const char **kept)
 {
 	struct line_reader reader = { .filter = filter, .context = context };
 	const char *text = "";
 	struct handle file;
-	int error = open_path(root, path, false, &file);
+	int error = root_open_path(root, path, false, &file);
 
 	if (!error)
 		error = file.entry ? entry_text(file.entry, &text) : disk_stream(file.fd, take_lines, &reader);
@@ -289,13 +196,13 @@ int root_filter(struct root *root, const char *path, line_filter *filter, void *
 	if (reader.length)
 		take_lines("\n", 1, &reader);
 	*kept = error ? "" : buf_text(&reader.kept);
-	return note_text(root, &file, error, *kept);
+	return note_text(root, &file, error, with_earlier(root, file.real, *kept));
 }
 
 int root_list(struct root *root, const char *path, name_filter *filter, struct list *names)
 {
 	struct handle dir;
-	int error = open_path(root, path, true, &dir);
+	int error = root_open_path(root, path, true, &dir);
 
 	*names = (struct list){ 0 };
 	if (!error && !dir.entry)
@@ -307,34 +214,13 @@ int root_list(struct root *root, const char *path, name_filter *filter, struct l
 	if (error)
 		*names = (struct list){ 0 };
 	list_sort(names);
-	if (note(root, dir.real, error)) {
+	if (path_note(root, dir.real, error)) {
 		for (size_t i = 0; i < names->count; i++) {
 			enum entry_kind kind = ENTRY_FILE;
 			const char *target = NULL;
 
-			(void)peek(root, path_join(dir.real, names->items[i]), &kind, &target);
+			(void)path_peek(root, path_join(dir.real, names->items[i]), &kind, &target);
 		}
-	}
-	return error;
-}
-
-int root_elf(struct root *root, const char *path, bool with_versions, struct elf *elf)
-{
-	struct handle file;
-	int error = open_path(root, path, false, &file);
-
-	*elf = (struct elf){ 0 };
-	if (!error && !file.entry)
-		error = disk_elf(file.fd, with_versions, elf);
-	else if (!error && file.entry->kind == ENTRY_ELF)
-		*elf = *file.entry->elf;
-	else if (!error)
-		error = file.entry->kind == ENTRY_DIR ? EISDIR : ERR_NOT_ELF;
-	struct entry *entry = note(root, file.real, error);
-
-	if (entry) {
-		entry->kind = ENTRY_ELF;
-		entry->elf = mem_copy(elf, 1, sizeof *elf);
 	}
 	return error;
 }
@@ -351,7 +237,7 @@ int root_load_cache(struct root *root)
 
 		unrecorded.recording = NULL;
 		root->cache_read = true;
-		error = open_path(&unrecorded, "/etc/ld.so.cache", false, &file);
+		error = root_open_path(&unrecorded, "/etc/ld.so.cache", false, &file);
 		if (!error)
 			error = disk_read_all(file.fd, &data, &length);
 		if (!error)
@@ -365,7 +251,9 @@ int root_load_cache(struct root *root)
 static void replay_device(const struct entry *entry, enum device_test test, struct device *device)
 {
 	if (!entry || entry->kind != ENTRY_DEVICE) {
-		device->error = device->access_error = entry ? entry->error : ENOENT;
+		device->error = device->access_error = !entry                     ? ENOENT
+						       : entry->kind == ENTRY_DIR ? ERR_NOT_DEVICE
+										  : entry->error;
 		return;
 	}
 	*device = *entry->device;
@@ -375,21 +263,33 @@ static void replay_device(const struct entry *entry, enum device_test test, stru
 	}
 }
 
+static void judge_access(const struct rights *guest, struct device *device)
+{
+	const struct rights member = { .uid = ~device->uid, .gids = &device->gid, .gid_count = 1 };
+
+	if (!device->has_owner)
+		return;
+	device->group_opens = rights_allow(&member, device, MAY_READ | MAY_WRITE);
+	if (guest && (!device->access_error || device->access_error == EACCES))
+		device->error = device->access_error = rights_allow(guest, device, MAY_READ | MAY_WRITE) ? 0 : EACCES;
+}
+
 void root_device(struct root *root, const char *path, enum device_test test, struct device *device)
 {
-	const bool direct = root->fd == AT_FDCWD && !root->recording;
 	const char *real = path;
-	const int error = direct ? 0 : root_resolve(root, path, &real);
+	const int error = root->fd == AT_FDCWD && root_is_direct(root) ? 0 : path_locate(root, path, &real);
 
+	test = root->guest.rights ? DEVICE_OWNER : test;
 	*device = (struct device){ .error = error, .access_error = error };
 	if (!error && root->capture)
 		replay_device(tree_find(root->capture, real), test, device);
 	else if (!error)
 		disk_device(root, real, test, device);
+	judge_access(root->guest.rights, device);
 	device->path = path;
-	struct entry *entry = error ? NULL : note(root, real, 0);
+	struct entry *entry = error ? NULL : path_note(root, real, 0);
 
-	if (entry) {
+	if (entry && entry->kind != ENTRY_DIR) {
 		entry->kind = ENTRY_DEVICE;
 		entry->device = mem_copy(device, 1, sizeof *device);
 	}

@@ -8,10 +8,13 @@
 #include "../binary/binary.h"
 #include "../machine/machine.h"
 
+enum { MAX_PATH_LENGTH = 4095, MAX_VARS = 2048 };
+
 /* What is known of the process, and is not a file. */
 struct identity {
 	const char *cpu, *exe, *cwd;
-	bool cwd_used; /* by a relative path; only then does a capture tell it */
+	const char *program; /* the word given to --for. To capture it, set it before root_start_recording(). */
+	bool cwd_used;       /* by a relative path; only then does a capture tell it */
 	uint32_t uid, *gids;
 	size_t gid_count;
 	struct env env;
@@ -19,7 +22,7 @@ struct identity {
 
 /* ---- tree.c: files in memory, keyed by paths without links ---- */
 
-enum entry_kind { ENTRY_FILE, ENTRY_DIR, ENTRY_LINK, ENTRY_TEXT, ENTRY_ELF, ENTRY_DEVICE };
+enum entry_kind { ENTRY_FILE, ENTRY_DIR, ENTRY_LINK, ENTRY_TEXT, ENTRY_ELF, ENTRY_DEVICE, ENTRY_ENVIRON };
 
 struct entry {
 	const char *path;
@@ -28,19 +31,28 @@ struct entry {
 	const char *text;     /* content, or a link's target */
 	struct elf *elf;
 	struct device *device;
+	struct env env;
+	/* These go with any kind. */
+	bool unreachable, runnable; /* the error is already that of looking it up; it has an x bit */
+	const char *label;          /* of a link in /proc/PID that leads elsewhere than it reads: what it reads */
+	const char *script;         /* its #! line, or "" for none */
+	struct offload *code;
+	int code_error;
+	size_t number; /* in the order of adding */
 	struct entry *child, *sibling, *next_in_bucket;
 };
 
 struct tree {
 	uint32_t version; /* of the capture format; a recording of an older capture keeps its number */
 	struct entry **buckets;
-	size_t bucket_count, count;
+	size_t bucket_count, count, bytes; /* of the paths */
 	struct identity identity;
 	struct loader_cache cache;
 };
 
 struct entry *tree_find(const struct tree *tree, const char *path);
 struct entry *tree_add(struct tree *tree, const char *path); /* finds it, or makes it and its parents */
+size_t tree_number(struct tree *set, const char *key);       /* a tree as a set of any texts, numbered from 0 */
 struct entry **tree_sorted(const struct tree *tree);         /* tree->count entries */
 
 /* ---- capture_read.c and capture_write.c ---- */
@@ -57,7 +69,38 @@ const char *capture_text(const struct tree *tree, bool redacted);
 /* Returns a copy with placeholders, and puts the same ones into the path and the GPU names that the user gave. */
 struct tree *redact(const struct tree *tree, const char *user, const char **path, struct list *gpus);
 
-/* ---- root.c ---- */
+/* ---- rights.c ---- */
+
+/* A user namespace's uid_map or gid_map. One that does not apply leaves each id as it is. */
+struct id_map {
+	struct id_range {
+		uint32_t inside, outside, count;
+	} * ranges;
+	size_t count;
+	bool applies;
+};
+
+/* Of another process or account. The ids are those that we see. */
+struct rights {
+	uint32_t uid, *gids;
+	size_t gid_count;
+	uint64_t capabilities;
+	struct id_map uid_map, gid_map;
+};
+
+enum { MAY_SEARCH = 1, MAY_WRITE = 2, MAY_READ = 4 };
+
+struct num id_inside(const struct id_map *map, uint32_t id); /* unknown if it is not mapped */
+bool rights_allow(const struct rights *rights, const struct device *file, uint32_t wanted);
+
+/* ---- root.c, path.c and program.c ---- */
+
+/* The process that a root has entered. All is NULL if there is none. */
+struct guest {
+	const char *top, *proc; /* the real paths of its root directory and of its /proc/self */
+	const char *replaced;   /* its program's path, if that now names another file or none */
+	const struct rights *rights;
+};
 
 struct root {
 	int fd;                     /* of a directory, or AT_FDCWD for the live system */
@@ -65,6 +108,7 @@ struct root {
 	const struct tree *capture; /* replayed instead of fd */
 	struct tree *recording;     /* takes note of everything asked, if set */
 	struct identity identity;
+	struct guest guest;
 	struct loader_cache cache;
 	bool cache_read, lacks_openat2;
 	const char *last_dir, *last_real_dir; /* the previous lookup's directory */
@@ -81,27 +125,64 @@ int root_resolve(struct root *root, const char *path, const char **real);
 int root_link(struct root *root, const char *path, const char **target);
 int root_probe(struct root *root, const char *path, bool *is_dir); /* an empty file is ERR_EMPTY */
 int root_read(struct root *root, const char *path, char text[MAX_SMALL_FILE]);
-/* Reads a larger file line by line. Only what the filter keeps is returned, and captured. */
+/* Reads a larger file line by line. Only what the filter keeps is returned. A capture has what any filter kept. */
 int root_filter(struct root *root, const char *path, line_filter *filter, void *context, const char **kept);
 int root_list(struct root *root, const char *path, name_filter *filter, struct list *names); /* sorted */
-int root_elf(struct root *root, const char *path, bool with_versions, struct elf *elf);
 int root_load_cache(struct root *root); /* fills root->cache on the first call */
+/* What is not a device gives ERR_NOT_DEVICE. For a guest, access follows from mode and ACL, and nothing is opened. */
 void root_device(struct root *root, const char *path, enum device_test test, struct device *device);
+
+/* Where a capture has the file but not the answer, these give ERR_UNRECORDED. Format 1 has only root_elf's. */
+int root_exists(struct root *root, const char *path);   /* follows links, and opens nothing */
+int root_runnable(struct root *root, const char *path); /* EACCES unless it is a regular file with an x bit */
+int root_first_line(struct root *root, const char *path, const char **line); /* with its #!; NULL if it is no script */
+int root_elf(struct root *root, const char *path, bool with_versions, struct elf *elf); /* a library or a program */
+int root_offload(struct root *root, const char *path, struct offload *offload);
+/* The variables of env_is_read() in a /proc/PID/environ. One that was blanked gives ERR_MALFORMED. */
+int root_environment(struct root *root, const char *path, struct env *env);
+
+/* From here on, paths and rights are those of the process in the directory `proc`, which /proc/self then names. */
+int root_enter(struct root *root, const char *proc, const char *exe, const struct rights *rights);
+const char *path_below(const char *path, const char *dir); /* as seen from inside dir, or NULL */
+
+/* ---- What those three share. Nothing outside this folder needs it. ---- */
+
+/* An open file: a descriptor, or an entry of the capture. `real` is set whenever there is a recording. */
+struct handle {
+	int fd;
+	const struct entry *entry;
+	const char *real;
+};
+
+bool root_is_direct(const struct root *root); /* the kernel can follow paths for us */
+int root_open_path(struct root *root, const char *path, bool is_dir, struct handle *handle);
+int path_locate(struct root *root, const char *path, const char **real); /* with a guest's root directory before it */
+/* What a path is, without following it. The target is a link's, or a label. */
+int path_peek(const struct root *root, const char *real, enum entry_kind *kind, const char **target);
+/* Why nothing can be found below what is not a directory. Format 1 keeps a failed lookup as such an entry. */
+int path_dead_end(const struct root *root, const char *real);
+/* Records the outcome of using a path. Returns its entry if there is content to add. */
+struct entry *path_note(const struct root *root, const char *real, int error);
 
 /* ---- disk.c: the system calls behind root.c. A `real` path has no links in it. ---- */
 
 int disk_open_root(const char *path, int *fd, bool *is_dir);
 void disk_identity(const char *root_dir, struct identity *identity);
+void disk_keep_variable(struct env *env, const char *setting); /* if it is one that we read */
+bool disk_is_runnable(const struct root *root, const char *real);
+int disk_find(struct root *root, const char *path, bool *runnable); /* ENOSYS: resolve it first */
 int disk_peek(const struct root *root, const char *real, enum entry_kind *kind, const char **target);
 int disk_open(struct root *root, const char *path, bool is_dir, int *fd); /* ENOSYS: resolve it first */
 int disk_open_real(const struct root *root, const char *real, bool is_dir, int *fd);
 /* These close the descriptor. */
 int disk_probe(int fd, bool *is_dir);
 int disk_read(int fd, char *to, size_t room, size_t *length);
+int disk_start(int fd, char *to, size_t room); /* of a regular file */
 int disk_read_all(int fd, const char **data, size_t *length);
 int disk_stream(int fd, void (*take)(const char *data, size_t length, void *context), void *context);
 int disk_list(int fd, name_filter *filter, struct list *names);
 int disk_elf(int fd, bool with_versions, struct elf *elf);
+int disk_offload(int fd, struct offload *offload);
 void disk_device(const struct root *root, const char *real, enum device_test test, struct device *device);
 
 #endif

@@ -45,8 +45,9 @@ static struct entry *add_alone(struct tree *tree, const char *path)
 	struct entry *entry = mem_alloc(1, sizeof *entry);
 
 	entry->path = path;
+	entry->number = tree->count++;
+	tree->bytes += strlen(path);
 	insert(tree, entry);
-	tree->count++;
 	return entry;
 }
 
@@ -65,7 +66,7 @@ struct entry *tree_add(struct tree *tree, const char *path)
 
 	if (entry)
 		return entry;
-	entry = add_alone(tree, path);
+	entry = add_alone(tree, text_copy(path, strlen(path)));
 	for (struct entry *child = entry; !text_same(child->path, "/");) {
 		const char *dir = path_dir(child->path);
 		struct entry *known = tree_find(tree, dir), *parent = known ? known : add_alone(tree, dir);
@@ -81,25 +82,56 @@ struct entry *tree_add(struct tree *tree, const char *path)
 	return entry;
 }
 
-/* Keeps the files of a directory together. */
-static int compare_entries(const void *a, const void *b)
+size_t tree_number(struct tree *set, const char *key)
 {
-	const char *x = (*(struct entry *const *)a)->path, *y = (*(struct entry *const *)b)->path;
-	char x_dir[4096] = "", y_dir[4096] = "";
+	const struct entry *entry = tree_find(set, key);
 
-	strncat(x_dir, x, (size_t)(path_base(x) - x) % sizeof x_dir);
-	strncat(y_dir, y, (size_t)(path_base(y) - y) % sizeof y_dir);
-	int order = text_version_order(x_dir, y_dir);
+	return (entry ? entry : add_alone(set, text_copy(key, strlen(key))))->number;
+}
 
-	if (!order)
-		order = text_version_order(x, y);
-	return order ? order : strcmp(x, y);
+struct place {
+	const char *dir; /* with its last slash */
+	struct entry *entry;
+};
+
+static int compare_texts(const char *a, const char *b)
+{
+	size_t same = 0;
+
+	while (a[same] && a[same] == b[same])
+		same++;
+	while (same && is_digit(a[same - 1]))
+		same--;
+	const int order = text_version_order(a + same, b + same);
+
+	return order ? order : strcmp(a + same, b + same);
+}
+
+/* Keeps the files of a directory together. */
+static int compare_places(const void *a, const void *b)
+{
+	const struct place *x = a, *y = b;
+
+	return x->dir == y->dir ? compare_texts(path_base(x->entry->path), path_base(y->entry->path))
+				: compare_texts(x->dir, y->dir);
 }
 
 struct entry **tree_sorted(const struct tree *tree)
 {
 	struct entry **entries = all_entries(tree);
+	struct place *places = mem_alloc(tree->count, sizeof *places);
+	size_t count = 0;
 
-	qsort(entries, tree->count, sizeof *entries, compare_entries);
+	for (size_t i = 0; i < tree->count; i++) {
+		const char *dir = entries[i]->child ? path_join(entries[i]->path, "") : "/";
+
+		if (!entries[i]->path[1])
+			places[count++] = (struct place){ dir, entries[i] };
+		for (struct entry *child = entries[i]->child; child; child = child->sibling)
+			places[count++] = (struct place){ dir, child };
+	}
+	qsort(places, count, sizeof *places, compare_places);
+	for (size_t i = 0; i < count; i++)
+		entries[i] = places[i].entry;
 	return entries;
 }

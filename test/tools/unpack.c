@@ -1,7 +1,8 @@
 /*
  * usage: unpack CAPTURE DIR
- * Builds a directory from a capture, so that tests reach the code that reads real files. Libraries become small ELF
- * files for this CPU, the cache lines a loader's cache, and device nodes plain files. Errors are left out.
+ * Builds a directory from a capture, so that tests reach the code that reads real files. Libraries and programs become
+ * small ELF files for this CPU, with their bundles; the cache lines a loader's cache; and device nodes plain files.
+ * Errors are left out, but code that could not be read has no table of sections.
  */
 #include "../../src/root/root.h"
 
@@ -11,6 +12,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { PAGE = 4096, OBJECT = 64 };
 
 static void check(bool done, const char *path)
 {
@@ -40,45 +43,153 @@ static void add_tag(struct buf *tags, struct buf *strings, size_t word, uint64_t
 	buf_bytes(strings, text, strlen(text) + 1);
 }
 
-static void put_segment(struct buf *out, size_t word, uint64_t type, uint64_t offset, uint64_t size)
+static void put_segment(struct buf *out, size_t word, uint64_t type, uint64_t flags, uint64_t offset, uint64_t size)
 {
-	put(out, type, word); /* in 64 bits, the flags follow the type */
+	put(out, type | flags << 32, word); /* in 64 bits, the flags follow the type */
 	for (int i = 0; i < 3; i++)
 		put(out, offset, word);
 	put(out, size, word);
 	put(out, size, word);
-	put(out, 0, 8);
+	put(out, word == 8 ? 0 : flags, 8);
 }
 
-/* A little-endian shared object with one loaded segment, a dynamic section, and perhaps one needed version. */
+static void pad(struct buf *out)
+{
+	put(out, 0, (PAGE - out->length % PAGE) % PAGE);
+}
+
+/* A table, and from the next page on the start of each code object. A version that was not seen becomes 5. */
+static struct buf plain_bundle(const struct bundle *bundle)
+{
+	struct buf out = { 0 };
+
+	buf_add(&out, "__CLANG_OFFLOAD_BUNDLE__");
+	put(&out, bundle->count + 1, 8);
+	for (size_t i = 0; i <= bundle->count; i++) {
+		const char *target = i ? bundle->objects[i - 1].target : NULL;
+		const char *name = !i ? "host-x86_64-unknown-linux-gnu-"
+				   : text_same(target, "amdgcnspirv")
+					   ? "hip-spirv64-amd-amdhsa--amdgcnspirv"
+					   : text_format("hipv4-amdgcn-amd-amdhsa--%s", target);
+
+		put(&out, PAGE + (i ? i - 1 : 0) * OBJECT, 8);
+		put(&out, i ? OBJECT : 0, 8);
+		put(&out, strlen(name), 8);
+		buf_add(&out, name);
+	}
+	pad(&out);
+	for (size_t i = 0; i < bundle->count; i++) {
+		buf_add(&out, "\177ELF\2\1\1@");
+		put(&out, bundle->objects[i].version ? bundle->objects[i].version - 2 : 3, OBJECT - 8);
+	}
+	return out;
+}
+
+/* Compressed, it is one raw zstd block. An unreadable one claims to be zlib or, if plain, has an empty table. */
+static void put_bundle(struct buf *out, const struct bundle *bundle)
+{
+	const struct buf plain = plain_bundle(bundle);
+	const size_t width = bundle->container == 2 ? 4 : 8;
+
+	if (bundle->container) {
+		buf_add(out, "CCOB");
+		put(out, bundle->container | (bundle->unreadable ? 0 : 1U << 16), 4);
+		put(out, 16 + 2 * width + 12 + plain.length, width);
+		put(out, plain.length, width + 8);
+		put(out, UINT64_C(0xa0fd2fb528), 5);
+		put(out, plain.length, 4);
+		put(out, plain.length << 3 | 1, 3);
+	}
+	buf_bytes(out, plain.data, bundle->unreadable && !bundle->container ? 24 : plain.length);
+	pad(out);
+}
+
+static struct buf code_bytes(const struct offload *code)
+{
+	struct buf out = { 0 };
+
+	if (code->kpack_paths.count)
+		buf_printf(&out, "\x81\xb2kpack_search_paths%c", (int)(0x90 + code->kpack_paths.count));
+	for (size_t i = 0; i < code->kpack_paths.count; i++)
+		buf_printf(&out, "\xd9%c%s", (int)strlen(code->kpack_paths.items[i]), code->kpack_paths.items[i]);
+	for (size_t i = 0; i < code->count; i++)
+		for (uint32_t copy = 0; copy < code->bundles[i].copies; copy++)
+			put_bundle(&out, &code->bundles[i]);
+	return out;
+}
+
+static void put_section(struct buf *out, size_t word, uint64_t name, uint64_t type, uint64_t offset, uint64_t size)
+{
+	put(out, name | type << 32, 8 + 2 * word);
+	put(out, offset, word);
+	put(out, size, word + 8 + 2 * word);
+}
+
+/* Adds the GPU code and a table of sections, and enters that in the header. */
+static void add_sections(struct buf *out, size_t word, const struct offload *code)
+{
+	static const char names[] = "\0.shstrtab\0.hip_fatbin\0.rocm_kpack_ref";
+	const struct buf bytes = code ? code_bytes(code) : (struct buf){ 0 };
+	const size_t names_at = out->length;
+	struct buf field = { 0 };
+
+	buf_bytes(out, names, sizeof names);
+	if (bytes.length) {
+		pad(out);
+		buf_bytes(out, bytes.data, bytes.length);
+	}
+	const size_t table = out->length;
+
+	put_section(out, word, 0, 0, 0, 0);
+	put_section(out, word, 1, 3, names_at, sizeof names);
+	if (bytes.length)
+		put_section(out, word, code->kpack_paths.count ? 23 : 11, 1, table - bytes.length, bytes.length);
+	put(&field, table, 8);
+	put(&field, (16 + 6 * word) | (bytes.length ? 3U : 2U) << 16 | UINT64_C(1) << 32, 6);
+	memcpy(out->data + 24 + 2 * word, field.data, word);
+	memcpy(out->data + 34 + 3 * word, field.data + 8, 6);
+}
+
+/* A little-endian file with one loaded segment, a dynamic section, one needed version and one defined. */
 static struct buf elf_bytes(const struct elf *elf)
 {
 	const size_t word = elf->bits / 8, header = word == 8 ? 64 : 52, segment = word == 8 ? 56 : 32;
-	const size_t versions = header + 2 * segment, dynamic = versions + 32;
+	const size_t versions = header + 3 * segment, dynamic = versions + 64;
 	struct buf out = { 0 }, tags = { 0 }, strings = { 0 };
 
 	buf_printf(&strings, "%cGLIBCXX_3.4.%u%c", 0, (unsigned)elf->glibcxx, 0);
+	const size_t glibc = strings.length;
+
+	buf_printf(&strings, "GLIBC_2.%u%c", (unsigned)elf->glibc, 0);
 	for (size_t i = 0; i < elf->needed.count; i++)
 		add_tag(&tags, &strings, word, 1, elf->needed.items[i]);
 	add_tag(&tags, &strings, word, 14, elf->soname);
 	add_tag(&tags, &strings, word, 15, elf->rpath);
 	add_tag(&tags, &strings, word, 29, elf->runpath);
-	const uint64_t last_tags[] = { 5, dynamic + tags.length + 8 * word, 10, strings.length, 0x6ffffffe, versions, 0,
-				       0 };
+	const uint64_t last_tags[][2] = { { 5, dynamic + tags.length + 12 * word },
+					  { 10, strings.length },
+					  { 0x6ffffffe, versions },
+					  { 0x6ffffffb, elf->is_program && elf->is_library ? 0x08000000 : 0 },
+					  { elf->glibc ? 0x6ffffffc : 0, versions + 32 },
+					  { 0, 0 } };
 
-	for (size_t i = 0; i < COUNT(last_tags); i++)
-		put(&tags, last_tags[i], word);
+	for (size_t i = 0; i < 2 * COUNT(last_tags); i++)
+		put(&tags, last_tags[i / 2][i % 2], word);
 	buf_printf(&out, "\177ELF%c\1\1", word == 8 ? 2 : 1);
 	put(&out, 0, 9);
-	put(&out, 3 | elf->machine << 16, 4);
+	put(&out, (elf->is_library ? 3 : 2) | elf->machine << 16, 4);
 	put(&out, 1, 4 + word);
 	put(&out, header, 2 * word + 4);
-	put(&out, header | segment << 16 | UINT64_C(2) << 32, 12);
-	put_segment(&out, word, 1, 0, dynamic + tags.length + strings.length);
-	put_segment(&out, word, 2, dynamic, tags.length);
+	put(&out, header | segment << 16 | UINT64_C(3) << 32, 12);
+	put_segment(&out, word, 1, 4, 0, dynamic + tags.length + strings.length);
+	put_segment(&out, word, 2, 4, dynamic, tags.length);
+	put_segment(&out, word, 0x6474e551, elf->exec_stack ? 7 : 6, 0, 0);
 	put(&out, 0x10001, 8);
 	put(&out, 16, 16);
 	put(&out, 1, 8);
+	put(&out, UINT64_C(0x1000100000001), 12);
+	put(&out, 20, 8);
+	put(&out, glibc, 12);
 	buf_bytes(&out, tags.data, tags.length);
 	buf_bytes(&out, strings.data, strings.length);
 	return out;
@@ -126,12 +237,26 @@ static void unpack(const struct entry *entry, const char *path, const char *thei
 		write_file(path, entry->text, strlen(entry->text));
 	} else if (entry->kind == ENTRY_ELF) {
 		const struct elf elf = for_this_cpu(*entry->elf, their_cpu, our_cpu);
-		const struct buf bytes = elf_bytes(&elf);
+		struct buf bytes = elf_bytes(&elf);
 
+		if (!entry->code || !entry->code_error)
+			add_sections(&bytes, elf.bits / 8, entry->code);
 		write_file(path, bytes.data, bytes.length);
+	} else if (entry->kind == ENTRY_ENVIRON) {
+		struct buf bytes = { 0 };
+
+		for (size_t i = 0; i < entry->env.count; i++)
+			buf_printf(&bytes, "%s=%s%c", entry->env.vars[i].name, entry->env.vars[i].value, 0);
+		write_file(path, bytes.data, bytes.length);
+	} else if (entry->script) {
+		write_file(path, text_format("%s\n", entry->script), strlen(entry->script) + 1);
+	} else if (entry->error == ERR_MALFORMED) { /* as a blanked environment is */
+		write_file(path, "\0\0\0", 4);
 	} else {
 		write_file(path, "data", entry->kind == ENTRY_DEVICE || entry->error ? 0 : 4);
 	}
+	if (entry->runnable)
+		check(!chmod(path, 0755), path);
 }
 
 int main(int argc, char **argv)

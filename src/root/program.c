@@ -1,0 +1,158 @@
+/* What a root tells of programs and processes. A capture keeps each answer, and never the file's bytes. */
+#include "root.h"
+
+#include <errno.h>
+#include <string.h>
+
+int root_exists(struct root *root, const char *path)
+{
+	const char *real = NULL;
+	const int error = root_is_direct(root) ? disk_find(root, path, NULL) : ENOSYS;
+
+	return error == ENOSYS ? path_locate(root, path, &real) : error;
+}
+
+int root_runnable(struct root *root, const char *path)
+{
+	const char *real = NULL;
+	bool runnable = false;
+	int error = root_is_direct(root) ? disk_find(root, path, &runnable) : ENOSYS;
+
+	if (error == ENOSYS && !(error = path_locate(root, path, &real))) {
+		const struct entry *entry = root->capture ? tree_find(root->capture, real) : NULL;
+
+		if (root->capture && root->capture->version == 1)
+			return ERR_UNRECORDED;
+		runnable = root->capture ? entry && entry->runnable : disk_is_runnable(root, real);
+		if (root->recording)
+			tree_add(root->recording, real)->runnable = runnable;
+	}
+	return error || runnable ? error : EACCES;
+}
+
+static int replay_elf(const struct entry *entry, struct elf *elf)
+{
+	if (entry->kind != ENTRY_ELF)
+		return entry->kind == ENTRY_DIR ? EISDIR : ERR_NOT_ELF;
+	*elf = *entry->elf;
+	return 0;
+}
+
+int root_elf(struct root *root, const char *path, bool with_versions, struct elf *elf)
+{
+	struct handle file;
+	int error = root_open_path(root, path, false, &file);
+
+	*elf = (struct elf){ 0 };
+	if (!error)
+		error = file.entry ? replay_elf(file.entry, elf) : disk_elf(file.fd, with_versions, elf);
+	struct entry *entry = path_note(root, file.real, error);
+
+	if (entry && (with_versions || entry->kind != ENTRY_ELF)) {
+		entry->kind = ENTRY_ELF;
+		entry->elf = mem_copy(elf, 1, sizeof *elf);
+	}
+	return error;
+}
+
+/* Why a capture has no answer for a file that it has. */
+static int unrecorded(const struct entry *entry)
+{
+	return entry->kind == ENTRY_DIR ? EISDIR : ERR_UNRECORDED;
+}
+
+int root_offload(struct root *root, const char *path, struct offload *offload)
+{
+	struct handle file;
+	int error = root_open_path(root, path, false, &file);
+
+	*offload = (struct offload){ 0 };
+	if (file.entry && file.entry->code) {
+		*offload = *file.entry->code;
+		error = file.entry->code_error;
+	} else if (error || file.entry) {
+		error = error ? error : unrecorded(file.entry);
+		path_note(root, file.real, error);
+		return error;
+	} else {
+		error = disk_offload(file.fd, offload);
+	}
+	struct entry *entry = path_note(root, file.real, 0);
+
+	if (entry) {
+		entry->code = mem_copy(offload, 1, sizeof *offload);
+		entry->code_error = error;
+	}
+	return error;
+}
+
+int root_first_line(struct root *root, const char *path, const char **line)
+{
+	char start[256] = ""; /* all that the kernel looks at */
+	const char *text = start;
+	struct handle file;
+	int error = root_open_path(root, path, false, &file);
+
+	if (file.entry && file.entry->script) {
+		text = file.entry->script;
+		error = 0;
+	} else if (!error && !file.entry) {
+		error = disk_start(file.fd, start, sizeof start - 1);
+	} else if (!error && file.entry->kind == ENTRY_TEXT) {
+		text = file.entry->text;
+	} else if (!error && file.entry->kind != ENTRY_ELF) {
+		error = unrecorded(file.entry);
+	}
+	const size_t length = strcspn(text, "\n");
+	struct entry *entry = path_note(root, file.real, error);
+
+	*line = !error && text_after(text, "#!") ? text_copy(text, length < sizeof start ? length : sizeof start - 1)
+						 : NULL;
+	if (entry)
+		entry->script = *line ? *line : "";
+	return error;
+}
+
+/* A program that sets its title writes it over the environment, and fills the rest with NULs or blanks. */
+static bool is_blanked(const char *data, size_t length)
+{
+	size_t filled = 0;
+
+	while (filled < length && (!data[length - 1 - filled] || data[length - 1 - filled] == ' '))
+		filled++;
+	return length && (filled > 16 || !memchr(data, '=', length));
+}
+
+static int read_environment(int fd, struct env *env)
+{
+	const char *data = NULL;
+	size_t length = 0;
+	const int error = disk_read_all(fd, &data, &length);
+
+	if (error || is_blanked(data, length))
+		return error ? error : ERR_MALFORMED;
+	for (size_t at = 0; at < length && env->count <= MAX_VARS; at += strlen(data + at) + 1)
+		disk_keep_variable(env, data + at);
+	return env->count > MAX_VARS ? ERR_TOO_BIG : 0;
+}
+
+int root_environment(struct root *root, const char *path, struct env *env)
+{
+	struct handle file;
+	int error = root_open_path(root, path, false, &file);
+
+	*env = (struct env){ 0 };
+	if (!error && !file.entry)
+		error = read_environment(file.fd, env);
+	else if (!error && file.entry->kind == ENTRY_ENVIRON)
+		*env = file.entry->env;
+	else if (!error)
+		error = unrecorded(file.entry);
+	struct entry *entry = path_note(root, file.real, error);
+
+	if (entry) {
+		entry->kind = ENTRY_ENVIRON;
+		entry->env = *env;
+	}
+	return error;
+}

@@ -1,0 +1,60 @@
+/* Whether an account may use a file, by the kernel's rules and without becoming that account. */
+#include "root.h"
+
+#include <string.h>
+
+enum { CAP_OVERRIDE = 1 << 1, CAP_READ_SEARCH = 1 << 2 }; /* CAP_DAC_... */
+
+struct num id_inside(const struct id_map *map, uint32_t id)
+{
+	for (size_t i = 0; i < map->count; i++)
+		if (id >= map->ranges[i].outside && id - map->ranges[i].outside < map->ranges[i].count)
+			return KNOWN(map->ranges[i].inside + (id - map->ranges[i].outside));
+	return map->applies ? UNKNOWN : KNOWN(id);
+}
+
+static bool is_member(const struct rights *rights, uint64_t gid)
+{
+	for (size_t i = 0; i < rights->gid_count; i++)
+		if (rights->gids[i] == gid)
+			return true;
+	return false;
+}
+
+/* With an ACL, the mode's group bits are a mask over its entries. The kernel ignores one whose mask is empty. */
+static bool mode_allows(const struct rights *rights, const struct device *file, uint32_t wanted)
+{
+	const uint32_t mask = file->mode >> 3 & 7;
+	bool in_a_group = false, granted = false;
+
+	if (file->uid == rights->uid)
+		return (file->mode >> 6 & wanted) == wanted;
+	for (const char *entry = file->acl && mask ? file->acl : "g::7"; entry;
+	     entry = text_after(strchr(entry, ','), ",")) {
+		const char *user = text_after(entry, "u:"), *named = user ? user : text_after(entry, "g:");
+		uint64_t id = file->gid, bits = 0;
+
+		if (!scan_number(text_after(named && *named != ':' ? scan_number(named, 10, &id) : named, ":"), 8,
+				 &bits))
+			continue;
+		const bool suffices = (bits & mask & wanted) == wanted;
+
+		if (user && id == rights->uid)
+			return suffices;
+		if (!user && is_member(rights, id)) {
+			in_a_group = true;
+			granted |= suffices;
+		}
+	}
+	return in_a_group ? granted : (file->mode & wanted) == wanted;
+}
+
+bool rights_allow(const struct rights *rights, const struct device *file, uint32_t wanted)
+{
+	const uint64_t enough = wanted & MAY_WRITE ? CAP_OVERRIDE : CAP_OVERRIDE | CAP_READ_SEARCH;
+
+	/* A capability reaches only files whose owner and group are both mapped. */
+	return mode_allows(rights, file, wanted) ||
+	       ((rights->capabilities & enough) && id_inside(&rights->uid_map, file->uid).known &&
+		id_inside(&rights->gid_map, file->gid).known);
+}
