@@ -3,7 +3,7 @@
 
 static void read_all(struct root *root, const struct request *request, uint32_t needs, struct machine *machine)
 {
-	struct reader reader = machine_read(root, needs, machine);
+	struct reader reader = machine_read(root, needs, root->identity.program, machine);
 
 	if (request->any_target || request->targets.count)
 		machine_assume_rocm(machine, &request->targets, request->any_target);

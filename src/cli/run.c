@@ -2,7 +2,6 @@
 #include "cli.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
@@ -132,6 +131,6 @@ enum exit_status run(const struct request *request)
 	const int error = write_all(STDOUT_FILENO, out.text.data, out.text.length);
 
 	if (error)
-		fail(EXIT_IO, "cannot write the output: %s", strerror(error));
+		fail(EXIT_IO, "cannot write the output: %s", error_text(error));
 	return status;
 }

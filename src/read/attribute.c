@@ -116,7 +116,7 @@ const char *read_absolute(const struct reader *r, const char *path)
 
 	if (*path == '/')
 		return path;
-	if (r->root->recording)
+	if (r->root->recording && !r->machine->subject.pid)
 		r->root->recording->identity.cwd_used = true;
 	return path_join(cwd ? cwd : "/", path);
 }

@@ -35,6 +35,7 @@ static void test_device(struct reader *r, const char *path, bool awake, struct d
 	const enum device_test unopened = r->needs & (NEED_OWNERS | NEED_HOST) ? DEVICE_OWNER : DEVICE_ACCESS;
 
 	root_device(r->root, path, awake && (r->needs & NEED_OPEN) ? DEVICE_OPEN : unopened, device);
+	subject_see_device(r, device);
 	if (device->access_error != EPERM)
 		(void)read_checked(r, path, device->access_error);
 }
@@ -82,16 +83,18 @@ static void check_masks(struct reader *r)
 			read_refuse(r, problem_over_limit(names[i], MAX_LIST, "entries"));
 }
 
-struct reader machine_read(struct root *root, uint32_t needs, struct machine *machine)
+struct reader machine_read(struct root *root, uint32_t needs, const char *what, struct machine *machine)
 {
 	const struct identity *identity = &root->identity;
 	struct reader r = { .root = root, .machine = machine, .needs = needs };
 
-	*machine = (struct machine){
-		.env = identity->env,
-		.from_format_1 = root->capture && root->capture->version == 1,
-		.host = { .uid = identity->uid, .gids = identity->gids, .gid_count = identity->gid_count },
-	};
+	*machine = (struct machine){ .from_format_1 = root->capture && root->capture->version == 1 };
+	if (subject_is_named(what))
+		subject_read(&r, what);
+	if (machine->refusal.code)
+		return (struct reader){ .root = root, .machine = machine };
+	machine->env = identity->env;
+	machine->host = (struct host){ .uid = identity->uid, .gids = identity->gids, .gid_count = identity->gid_count };
 	check_masks(&r);
 	kfd_read(&r);
 	r.needs = implied_needs(machine, needs);
@@ -109,6 +112,8 @@ struct reader machine_read(struct root *root, uint32_t needs, struct machine *ma
 		health_read(&r);
 	if (r.needs & NEED_HOST)
 		host_read(&r);
+	if ((r.needs & NEED_HOST) && !machine->subject.pid && !machine->from_format_1)
+		accounts_read(&r);
 	if (r.needs & NEED_PROCESSES)
 		holders_read(&r);
 	return r;

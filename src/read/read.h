@@ -13,8 +13,31 @@ struct reader {
 	uint32_t needs;
 };
 
-/* machine.c: reads all but ROCm. It adds what `needs` implies to the reader that it returns. */
-struct reader machine_read(struct root *root, uint32_t needs, struct machine *machine);
+/*
+ * machine.c: reads all but ROCm. It adds what `needs` implies to the reader that it returns. `what` is the word given
+ * to --for, or NULL. If it names a subject, the machine is read as that process sees it, and the root stays that way:
+ * its paths, its rights to files, and its identity's environment, ids and working directory.
+ */
+struct reader machine_read(struct root *root, uint32_t needs, const char *what, struct machine *machine);
+
+/* task.c: what anyone may know of a process */
+struct task {
+	uint32_t pid, parent;
+	const char *dir;  /* /proc/PID */
+	const char *unit; /* the service that it is part of, if any */
+	bool in_user_unit;
+	struct rights rights;
+};
+
+int task_read(struct reader *r, uint32_t pid, struct task *task);
+/* A service's main process. Unless `anywhere`, it tries only the usual places, and does not scan /proc. */
+int unit_find(struct reader *r, const char *unit, bool anywhere, struct task *task);
+
+/* subject.c and accounts.c */
+bool subject_is_named(const char *what); /* pid:N or NAME.service */
+void subject_read(struct reader *r, const char *what);
+void subject_see_device(const struct reader *r, struct device *device); /* with the ids of its user namespace */
+void accounts_read(struct reader *r);
 
 /* attribute.c: small files. A missing one is unknown; any other trouble is also a fault. */
 struct fault *read_fault(struct reader *r, struct problem problem);

@@ -322,17 +322,18 @@ int disk_start(int fd, char *to, size_t room)
 
 int disk_stream(int fd, void (*take)(const char *data, size_t length, void *context), void *context)
 {
-	char chunk[MAX_SMALL_FILE];
+	char chunk[MAX_SMALL_FILE + 1];
 	uint64_t size = 0;
-	size_t length = sizeof chunk;
+	size_t length = MAX_SMALL_FILE;
 
 	if (!regular_size(fd, &size) && size > MAX_LARGE_FILE)
 		return close_with(fd, ERR_TOO_BIG);
-	for (size_t total = 0; length == sizeof chunk; total += length) {
-		const int error = fill(fd, chunk, sizeof chunk, &length);
+	for (size_t total = 0; length == MAX_SMALL_FILE; total += length) {
+		const int error = fill(fd, chunk, MAX_SMALL_FILE, &length);
 
 		if (error || total + length > MAX_LARGE_FILE)
 			return close_with(fd, error ? error : ERR_TOO_BIG);
+		chunk[length] = '\0';
 		take(chunk, length, context);
 	}
 	return close_with(fd, 0);

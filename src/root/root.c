@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-enum { MAX_LINE = 4096 };
+enum { MAX_LINE = 128 << 10 }; /* a longer one is cut; a directory service gives thousands of groups and members */
 
 void root_replay(struct root *root, const struct tree *capture)
 {
@@ -143,23 +143,22 @@ int root_read(struct root *root, const char *path, char text[MAX_SMALL_FILE])
 struct line_reader {
 	line_filter *filter;
 	void *context;
-	struct buf kept;
-	size_t length;
-	char line[MAX_LINE]; /* a longer one is cut */
+	struct buf line, kept;
 };
 
+/* A NUL follows the data. One within it ends a line too, as it does an entry of /proc/PID/environ. */
 static void take_lines(const char *data, size_t length, void *context)
 {
 	struct line_reader *reader = context;
 
-	for (size_t i = 0; i < length; i++) {
-		if (data[i] == '\n' || !data[i]) { /* NUL ends an entry of /proc/PID/environ */
-			reader->line[reader->length] = '\0';
-			reader->filter(reader->line, &reader->kept, reader->context);
-			reader->length = 0;
-		} else if (reader->length < sizeof reader->line - 1) {
-			reader->line[reader->length++] = data[i];
-		}
+	for (const char *end = data + length; data < end; data++) {
+		const size_t piece = strcspn(data, "\n"), room = MAX_LINE - reader->line.length;
+
+		buf_bytes(&reader->line, data, piece < room ? piece : room);
+		if ((data += piece) == end)
+			break;
+		reader->filter(reader->line.data, &reader->kept, reader->context);
+		reader->line.length = 0;
 	}
 }
 
@@ -193,7 +192,7 @@ int root_filter(struct root *root, const char *path, line_filter *filter, void *
 	if (!error)
 		error = file.entry ? entry_text(file.entry, &text) : disk_stream(file.fd, take_lines, &reader);
 	take_lines(text, strlen(text), &reader);
-	if (reader.length)
+	if (reader.line.length)
 		take_lines("\n", 1, &reader);
 	*kept = error ? "" : buf_text(&reader.kept);
 	return note_text(root, &file, error, with_earlier(root, file.real, *kept));

@@ -144,7 +144,7 @@ t 'a full disk or a closed pipe is not success'
 root=$machines/demo.capture
 if [ -c /dev/full ]; then
 	$RUN "$GPUINFO" --root "$root" >/dev/full 2>"$work/stderr"
-	is "$? $(cat "$work/stderr")" '3 gpuinfo: cannot write the output: No space left on device'
+	is "$? $(cat "$work/stderr")" '3 gpuinfo: cannot write the output: no space left on device'
 else
 	skip 'there is no /dev/full'
 fi

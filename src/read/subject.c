@@ -1,0 +1,176 @@
+/* Reads another process from /proc/PID, and has the root look at the machine as that process does. */
+#include "read.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_ANCESTORS = 8, ID_UNMAPPED = 65534 };
+
+static const char *link_of(struct reader *r, const char *dir, const char *name, int *error)
+{
+	const char *target = NULL;
+	const int found = root_link(r->root, path_join(dir, name), &target);
+
+	if (error)
+		*error = found;
+	return target;
+}
+
+/* The kernel gives a path as we would reach it, and marks a file that has been removed or replaced. */
+static const char *as_it_sees(const char *path, const char *top)
+{
+	const char *mark = strrchr(path, ' ');
+	const char *plain = text_same(mark, " (deleted)") ? text_copy(path, (size_t)(mark - path)) : path;
+	const char *inside = top ? path_below(plain, top) : NULL;
+
+	return inside ? inside : plain;
+}
+
+/* Of each library, only the path and only once: its addresses, and the data files, are not our business. */
+static void keep_library(const char *line, struct buf *kept, void *seen)
+{
+	const char *path = strchr(line, '/'), *ending = path ? strstr(path_base(path), ".so") : NULL;
+
+	if (ending && !is_alnum(ending[3]) && !tree_find(seen, path)) {
+		(void)tree_number(seen, path);
+		buf_printf(kept, "%s\n", path);
+	}
+}
+
+static int read_libraries(struct reader *r, const char *dir, const char *top)
+{
+	struct tree seen = { 0 };
+	const char *kept = "";
+	const int error = root_filter(r->root, path_join(dir, "maps"), keep_library, &seen, &kept);
+	const struct list paths = text_words(kept, "\n");
+
+	if (paths.count > (size_t)4 * MAX_LIST)
+		read_refuse(r, problem_over_limit(path_join(dir, "maps"), 4 * MAX_LIST, "libraries"));
+	else
+		for (size_t i = 0; i < paths.count; i++)
+			list_add(&r->machine->subject.mapped, as_it_sees(paths.items[i], top));
+	return error;
+}
+
+/* A process that has blanked its environment had it from its parent, unless that only started it as a service. */
+static int read_environment(struct reader *r, const struct task *subject)
+{
+	struct machine *m = r->machine;
+	struct task task = *subject;
+	const int error = root_environment(r->root, path_join(task.dir, "environ"), &m->env);
+
+	m->subject.env_unknown = error != 0;
+	for (int up = 0; error == ERR_MALFORMED && m->subject.env_unknown && up < MAX_ANCESTORS; up++) {
+		if (task.parent <= 1 || task_read(r, task.parent, &task) || task.rights.uid != subject->rights.uid ||
+		    !text_same(task.unit, subject->unit))
+			break;
+		m->subject.env_unknown = root_environment(r->root, path_join(task.dir, "environ"), &m->env) != 0;
+	}
+	return error == ERR_MALFORMED ? 0 : error;
+}
+
+/* A capture gets only the descriptor that is /dev/kfd. */
+static bool holds_kfd(struct reader *r, const char *dir, const char *top)
+{
+	struct root unrecorded = *r->root;
+	const char *fds = path_join(dir, "fd"), *target = NULL;
+	struct list names;
+
+	unrecorded.recording = NULL;
+	(void)root_list(&unrecorded, fds, name_is_number, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (!root_link(&unrecorded, path_join(fds, names.items[i]), &target) &&
+		    text_same(as_it_sees(target, top), "/dev/kfd"))
+			return link_of(r, fds, names.items[i], NULL) != NULL;
+	return false;
+}
+
+static uint32_t shown_id(const struct id_map *map, uint32_t id)
+{
+	const struct num inside = id_inside(map, id);
+
+	return inside.known ? (uint32_t)inside.value : ID_UNMAPPED;
+}
+
+static void take_identity(struct reader *r, const struct rights *rights, const char *cwd)
+{
+	struct identity *identity = &r->root->identity;
+
+	identity->env = r->machine->env;
+	identity->exe = NULL; /* it would not find a ROCm for being beside gpuinfo */
+	identity->cwd = cwd;
+	identity->uid = shown_id(&rights->uid_map, rights->uid);
+	identity->gids = mem_alloc(rights->gid_count, sizeof *identity->gids);
+	identity->gid_count = rights->gid_count;
+	for (size_t i = 0; i < rights->gid_count; i++)
+		identity->gids[i] = shown_id(&rights->gid_map, rights->gids[i]);
+}
+
+/* Returns an error, with the name of the file that gave it. */
+static int enter(struct reader *r, const struct task *task, const char **file)
+{
+	struct subject *subject = &r->machine->subject;
+	int error = 0;
+	const char *top = link_of(r, task->dir, "root", NULL), *exe = link_of(r, task->dir, *file = "exe", &error);
+	const char *cwd = link_of(r, task->dir, "cwd", NULL);
+
+	if (error)
+		return error;
+	subject->exe = as_it_sees(exe, top);
+	subject->holds_kfd = holds_kfd(r, task->dir, top);
+	*file = "environ";
+	if ((error = read_environment(r, task)) && !error_is_absence(error))
+		return error;
+	*file = "maps";
+	if ((error = read_libraries(r, task->dir, top)) && !error_is_absence(error))
+		return error;
+	*file = "root";
+	if ((error = root_enter(r->root, task->dir, subject->exe, mem_copy(&task->rights, 1, sizeof task->rights))))
+		return error;
+	subject->other_root = !text_same(r->root->guest.top, "/");
+	take_identity(r, &task->rights, cwd ? as_it_sees(cwd, top) : NULL);
+	return 0;
+}
+
+bool subject_is_named(const char *what)
+{
+	return what && (text_after(what, "pid:") || (!strchr(what, '/') && text_same(strrchr(what, '.'), ".service")));
+}
+
+void subject_read(struct reader *r, const char *what)
+{
+	struct subject *subject = &r->machine->subject;
+	const char *number = text_after(what, "pid:"), *file = "status";
+	struct task task = { 0 }, parent;
+	uint64_t pid = 0;
+	int error = ENOENT;
+
+	if (!number)
+		error = unit_find(r, what, true, &task);
+	else if (parse_number(number, 10, INT32_MAX, &pid))
+		error = task_read(r, (uint32_t)pid, &task);
+	const bool is_main = !error && task.unit &&
+			     (!number || task_read(r, task.parent, &parent) || !text_same(parent.unit, task.unit));
+
+	*subject = (struct subject){ task.pid, is_main ? task.unit : NULL, is_main && task.in_user_unit };
+	if (!error)
+		error = enter(r, &task, &file);
+	if (error_is_absence(error) || error == ESRCH) /* a zombie or a kernel thread has no program either */
+		read_refuse(r,
+			    (struct problem){ number ? PROBLEM_NO_PROCESS : PROBLEM_NO_UNIT, number ? number : what });
+	else if (error)
+		read_refuse(r, (struct problem){ PROBLEM_PROCESS_DENIED, path_join(task.dir, file), .error = error });
+}
+
+void subject_see_device(const struct reader *r, struct device *device)
+{
+	const struct rights *rights = r->root->guest.rights;
+
+	if (!rights)
+		return;
+	if (device == &r->machine->kfd && r->machine->subject.holds_kfd && device->error == EACCES)
+		device->error = device->access_error = 0;
+	device->uid = shown_id(&rights->uid_map, device->uid);
+	device->gid = shown_id(&rights->gid_map, device->gid);
+}
