@@ -3,15 +3,17 @@
 
 #include <string.h>
 
-/* The table needs what it shows: its columns, or every key that its format has. */
+/* The table needs what it shows: its columns, or every key that its format has. The one for people also
+ * needs to know whether the doctor has something to say, as far as that takes no opened device and no counter. */
 static uint32_t needs_of_table(const struct request *request)
 {
 	const uint32_t every_key = schema_needs(&machine_schema) | schema_needs(&gpu_schema);
 
 	if (!(request->mode->takes & TAKES_COLUMNS) || request->column_count)
 		return 0;
-	return request->format == FORMAT_TEXT ? (every_key & ~(uint32_t)(NEED_NUMA | NEED_TARGETS | NEED_COUNTERS))
-					      : every_key;
+	if (request->format != FORMAT_TEXT)
+		return every_key;
+	return NEED_FINDINGS & ~(uint32_t)(NEED_TARGETS | NEED_INSTALLS | NEED_OPEN | NEED_COUNTERS);
 }
 
 uint32_t needs_of(const struct request *request)

@@ -7,23 +7,9 @@
 
 enum { GID_UNMAPPED = 65534, DRM_MAJOR = 226 };
 
-/* How to start this kind of container with its GPUs, or NULL on a host. */
-static const char *restart_command(const struct host *host, const char *flags)
-{
-	if (!host->container)
-		return NULL;
-	if (text_same(host->container, "apptainer"))
-		return "apptainer run --rocm --bind /dev/kfd,/dev/dri IMAGE";
-	if (text_same(host->container, "kubernetes"))
-		return "kubectl set resources deployment/NAME --limits=amd.com/gpu=1";
-	if (text_after(host->container, "lxc"))
-		return "lxc config device add NAME gpu gpu && lxc config device add NAME kfd unix-char path=/dev/kfd";
-	if (text_same(host->container, "systemd-nspawn"))
-		return "systemd-nspawn --bind=/dev/kfd --bind=/dev/dri --property='DeviceAllow=char-kfd rw' "
-		       "--property='DeviceAllow=char-drm rw' -M NAME";
-	return text_format("%s run --device /dev/kfd --device /dev/dri%s IMAGE",
-			   text_same(host->container, "podman") ? "podman" : "docker", flags);
-}
+#define UDEV_RULE(settings)                                                                                            \
+	"echo 'KERNEL==\"kfd|renderD*\", " settings                                                                    \
+	"' | %stee /etc/udev/rules.d/70-gpu.rules && %sudevadm control --reload && %sudevadm trigger"
 
 static const char *make_node(const struct doctor *d, const char *path, int64_t major, int64_t minor)
 {
@@ -33,46 +19,50 @@ static const char *make_node(const struct doctor *d, const char *path, int64_t m
 			   minor, sudo, path);
 }
 
-static const char *reload(const struct doctor *d)
+static void report_stuck(struct doctor *d, enum finding_kind kind, const struct gpu_row *gpu, const char *message)
 {
-	return text_format("%smodprobe -r amdgpu && %smodprobe amdgpu", doctor_sudo(d), doctor_sudo(d));
+	doctor_add(d, kind, SEVERITY_ERROR, gpu,
+		   text_format("%s Reload the driver%s, or reboot.", message,
+			       d->machine->host.container ? " on the host" : ""),
+		   text_format("%smodprobe -r amdgpu && %smodprobe amdgpu", doctor_sudo(d), doctor_sudo(d)))
+		->caution = ENDS_DESKTOP;
 }
 
-static void report_missing(struct doctor *d, enum finding_kind kind, const char *what, const char *host_fix)
+static void report_missing(struct doctor *d, enum finding_kind kind, const char *path, struct num major, int64_t minor)
 {
-	const struct host *host = &d->machine->host;
+	const char *container = d->machine->host.container;
+	const char *message = container ? text_format("Linux has an AMD GPU, but this sandbox (%s) was not given %s, "
+						      "so programs find no GPU.",
+						      container, path)
+					: text_format("Linux has an AMD GPU, but %s is missing, so programs find no "
+						      "GPU. Unless a sandbox hides it, it was deleted.",
+						      path);
 
-	doctor_add(d, kind, SEVERITY_ERROR, NULL,
-		   host->container ? text_format("The kernel has an AMD GPU, but this container (%s) was not given %s, "
-						 "so programs find no "
-						 "GPU. Start it again, from the host, with the devices.",
-						 host->container, what)
-				   : text_format("The kernel has an AMD GPU, but %s is missing, so programs find no "
-						 "GPU. Unless a sandbox "
-						 "hides it, the node was deleted.",
-						 what),
-		   host->container ? restart_command(host, "") : host_fix);
+	if (container)
+		doctor_advise(d, kind, SEVERITY_ERROR, NULL, message, doctor_give_devices(d, ""));
+	else if (major.known)
+		doctor_add(d, kind, SEVERITY_ERROR, NULL, message, make_node(d, path, major.value, minor));
+	else
+		report_stuck(d, kind, NULL, message);
 }
 
-static void report_cgroup(struct doctor *d, const struct device *device)
+static struct advice allow_devices(const struct doctor *d)
 {
-	const struct host *host = &d->machine->host;
-	const uint32_t major =
-		device->major || device != &d->machine->kfd ? device->major : (uint32_t)host->kfd_major.value;
-	const char *number = major ? text_format("%" PRIu32 ":%" PRIu32, major, device->minor) : NULL;
-	const char *fix = restart_command(host, "");
+	if (d->machine->host.container && doctor_groups_from(d) != GROUPS_OF_HOST &&
+	    doctor_groups_from(d) != GROUPS_LOST)
+		return doctor_give_devices(d, "");
+	return (struct advice){ " Probably this job asked for no GPU, or this service restricts its devices; the "
+				"command shows which it is.",
+				"cat /proc/self/cgroup", true };
+}
 
-	if (text_after(host->container, "lxc") && number)
-		fix = text_format("echo 'lxc.cgroup2.devices.allow = c %s rwm' >>/var/lib/lxc/NAME/config", number);
-	doctor_add(
-		d, FINDING_CGROUP_DENIED, SEVERITY_ERROR, NULL,
-		text_format(
-			"The device cgroup refuses %s%s (EPERM), so programs find no GPU; no group or mode helps. %s",
-			device->path, number ? text_format(", device %s", number) : "",
-			host->container ? "Allow it on the host. The major number of /dev/kfd can change at each boot."
-					: "Probably this job asked for no GPU, or this service restricts its devices; "
-					  "its cgroup says which."),
-		fix ? fix : "cat /proc/self/cgroup");
+static void report_cgroup(struct doctor *d, const char *what)
+{
+	doctor_advise(d, FINDING_CGROUP_DENIED, SEVERITY_ERROR, NULL,
+		      text_format("A rule for this job or container (its device cgroup) refuses %s, so programs find "
+				  "no GPU; no group or file mode helps.",
+				  what),
+		      allow_devices(d));
 }
 
 static bool is_in_group(const struct host *host, uint32_t gid)
@@ -122,97 +112,112 @@ static void add_denied(const struct host *host, const struct device *device, str
 	denial->unjoinable |= (device->mode & 060) != 060 || !device->gid || device->gid == GID_UNMAPPED ||
 			      text_in(group.name, "root wheel sudo adm admin disk shadow docker nogroup nobody");
 	if (is_new && !group.lists_user)
-		list_add(&denial->to_join, group.name ? group.name : gid);
+		list_add(&denial->to_join, doctor_is_name(group.name, ".-") ? group.name : gid);
+}
+
+static const char *user_word(const struct host *host)
+{
+	return doctor_is_name(host->user, ".-@\\ ") ? quote_sh(host->user) : "\"$(id -un)\"";
 }
 
 static const char *join_command(const struct doctor *d, const struct denial *denial)
 {
-	const char *sudo = doctor_sudo(d), *user = d->machine->host.user;
+	const char *sudo = doctor_sudo(d);
 	struct buf out = { 0 };
 	uint64_t gid = 0;
 
 	for (size_t i = 0; i < denial->to_join.count; i++)
 		if (parse_number(denial->to_join.items[i], 10, UINT32_MAX, &gid)) /* usermod wants the group to exist */
 			buf_printf(&out, "%sgroupadd -f -g %" PRIu64 " gpu%" PRIu64 " && ", sudo, gid, gid);
-	buf_printf(&out, "%susermod -aG %s %s", sudo, quote_sh(list_join(&denial->to_join, ",")),
-		   user ? quote_sh(user) : "\"$(id -un)\"");
+	buf_printf(&out, "%susermod -aG %s %s", sudo, list_join(&denial->to_join, ","), user_word(&d->machine->host));
 	return out.data;
 }
 
-static void report_denied_in_container(struct doctor *d, enum finding_kind kind, const char *seen,
-				       const struct denial *denial)
+static struct advice groups_for_sandbox(const struct doctor *d, const struct denial *denial)
 {
-	const struct host *host = &d->machine->host;
-	const bool keep = text_same(host->container, "podman") || list_has(&denial->gids, "65534");
-	const char *flags = keep ? " --group-add keep-groups"
-				 : text_format(" --group-add %s", list_join(&denial->gids, " --group-add "));
-	const char *advice =
-		text_format("In a container only the group's number counts: start it again with group %s added.",
-			    list_join(&denial->gids, " and "));
-	const char *fix = restart_command(host, flags);
+	const char *container = d->machine->host.container, *gids = list_join(&denial->gids, ",");
+	const bool unmapped = list_has(&denial->gids, "65534");
 
-	if (list_has(&denial->gids, "65534"))
-		advice = "The host's group is not mapped into this container: start it again with the groups of a host "
-			 "user who is in it.";
-	if (text_same(host->container, "kubernetes"))
-		fix = text_format(
+	if (doctor_groups_from(d) == GROUPS_OF_HOST)
+		return (struct advice){ " The sandbox has the groups of your account on the host. Run the command "
+					"there, then log in again.",
+					"sudo usermod -aG \"$(stat -c %G /dev/kfd)\" \"$(id -un)\"" };
+	if (doctor_groups_from(d) == GROUPS_LOST)
+		return (struct advice){ " The host's groups do not count in here. Run on the host, the command lets "
+					"every account use the GPU.",
+					text_format(UDEV_RULE("MODE=\"0666\""), "sudo ", "sudo ", "sudo ") };
+	if (doctor_groups_from(d) == GROUPS_OF_ITS_OWN)
+		return denial->to_join.count && !denial->unjoinable
+			       ? (struct advice){ " Join that group, then log in again.", join_command(d, denial) }
+			       : doctor_give_devices(d, "");
+	struct advice advice = doctor_give_devices(
+		d, unmapped || text_same(container, "podman")
+			   ? " --group-add keep-groups"
+			   : text_format(" --group-add %s", list_join(&denial->gids, " --group-add ")));
+
+	advice.message =
+		unmapped
+			? " The host's group is not mapped into this container: start it again with the groups of a "
+			  "host user who is in it."
+			: text_format(
+				  " In a container only the group's number counts: start it again with group %s added.",
+				  gids);
+	if (text_same(container, "kubernetes"))
+		advice.command = text_format(
 			"kubectl patch deployment/NAME -p '{\"spec\":{\"template\":{\"spec\":{\"securityContext\":"
 			"{\"supplementalGroups\":[%s]}}}}}'",
-			list_join(&denial->gids, ","));
-	else if (!text_in(host->container, "docker podman oci")) /* its users and groups are as on a host */
-		fix = denial->to_join.count && !denial->unjoinable ? join_command(d, denial) : fix;
-	doctor_add(d, kind, SEVERITY_ERROR, NULL, text_format("%s %s", seen, advice), fix);
+			gids);
+	return advice;
+}
+
+static struct advice groups_for_host(const struct doctor *d, const struct denial *denial)
+{
+	const char *sudo = doctor_sudo(d), *user = user_word(&d->machine->host);
+
+	if (denial->unjoinable)
+		return (struct advice){ " No group that one should join has access, so a udev rule is missing. Add it, "
+					"then log in again.",
+					text_format("%sgroupadd -fr render && %susermod -aG render %s && " UDEV_RULE(
+							    "GROUP=\"render\", MODE=\"0660\""),
+						    sudo, sudo, user, sudo, sudo, sudo) };
+	if (denial->to_join.count)
+		return (struct advice){
+			" The account is not in that group. After joining, log in again, or restart the service.",
+			join_command(d, denial)
+		};
+	return (struct advice){ " The account is in that group, but this session began before it joined: log in again, "
+				"or restart the service.",
+				text_format("su - %s", user) };
 }
 
 static void report_denied(struct doctor *d, enum finding_kind kind, const struct denial *denial)
 {
 	const struct host *host = &d->machine->host;
 	const char *sudo = doctor_sudo(d), *user = host->user ? host->user : text_format("uid %" PRIu32, host->uid);
-	const char *seen = text_format("%s may not open %s, which stops the runtime for every GPU.", user,
-				       list_join(&denial->evidence, " or "));
+	struct advice advice = host->container ? groups_for_sandbox(d, denial) : groups_for_host(d, denial);
 
-	if (denial->by_policy && host->selinux_label)
-		doctor_add(d, FINDING_SELINUX, SEVERITY_ERROR, NULL,
-			   text_format("%s The mode allows it, so SELinux, which confines this process as %s, probably "
-				       "refuses it; "
-				       "ausearch -m avc confirms that.%s",
-				       seen, host->selinux_label, host->container ? " Cure it on the host." : ""),
-			   strstr(host->selinux_label, "container")
-				   ? "sudo setsebool -P container_use_devices=1"
-				   : text_format("%sausearch -m avc -ts recent", sudo));
-	else if (denial->by_policy)
-		doctor_add(d, kind, SEVERITY_ERROR, NULL,
-			   text_format("%s The mode allows it, so probably an ACL, a nodev mount or a security module "
-				       "refuses it.",
-				       seen),
-			   text_format("getfacl /dev/kfd /dev/dri/renderD*; %sdmesg | grep -i denied", sudo));
-	else if (host->container)
-		report_denied_in_container(d, kind, seen, denial);
-	else if (denial->unjoinable)
-		doctor_add(d, kind, SEVERITY_ERROR, NULL,
-			   text_format("%s No group that one should join has access, so the udev rule for it is "
-				       "missing. Add one, then "
-				       "log in again.",
-				       seen),
-			   text_format("echo 'KERNEL==\"kfd|renderD*\", GROUP=\"render\", MODE=\"0660\"' | %stee "
-				       "/etc/udev/rules.d/70-gpu.rules "
-				       "&& %sgroupadd -fr render && %susermod -aG render %s && %sudevadm control "
-				       "--reload && %sudevadm trigger",
-				       sudo, sudo, sudo, host->user ? quote_sh(host->user) : "\"$(id -un)\"", sudo,
-				       sudo));
-	else if (denial->to_join.count)
-		doctor_add(d, kind, SEVERITY_ERROR, NULL,
-			   text_format("%s The account is not in that group. After joining, log in again, or restart "
-				       "the service.",
-				       seen),
-			   join_command(d, denial));
-	else
-		doctor_add(d, kind, SEVERITY_ERROR, NULL,
-			   text_format("%s The account is in that group, but this session began before it joined: log "
-				       "in again, or "
-				       "restart the service.",
-				       seen),
-			   host->user ? text_format("su - %s", quote_sh(host->user)) : NULL);
+	if (denial->by_policy && host->selinux_label) {
+		const bool has_switch = strstr(host->selinux_label, "container") != NULL;
+
+		kind = FINDING_SELINUX;
+		advice = (struct advice){ text_format(" The file's mode allows it, so SELinux, which confines this "
+						      "process as %s, probably refuses it.%s",
+						      host->selinux_label,
+						      host->container ? " Run the command on the host." : ""),
+					  has_switch ? "sudo setsebool -P container_use_devices=1"
+						     : text_format("%sausearch -m avc -ts recent", sudo),
+					  !has_switch };
+	} else if (denial->by_policy) {
+		advice = (struct advice){
+			" The file's mode allows it, so probably an ACL, a nodev mount or a security module refuses "
+			"it.",
+			text_format("getfacl /dev/kfd /dev/dri/renderD*; %sdmesg | grep -i denied", sudo), true
+		};
+	}
+	doctor_advise(d, kind, SEVERITY_ERROR, NULL,
+		      text_format("The account %s may not open %s, which stops ROCm for every GPU.", user,
+				  list_join(&denial->evidence, " or ")),
+		      advice);
 }
 
 static void examine_denials(struct doctor *d)
@@ -238,36 +243,52 @@ static bool is_wedged(int error)
 static void examine_disagreement(struct doctor *d, const struct device *device, const struct gpu_row *gpu)
 {
 	if (!device->error && (device->access_error == EPERM || device->exists_error == EPERM))
-		doctor_add(d, FINDING_CGROUP_DENIED, SEVERITY_WARNING, gpu,
-			   text_format("%s opens, but access() on it gives EPERM, so programs that ask first, as "
-				       "PyTorch does, find no "
-				       "GPU. The device cgroup must grant rwm, not just rw.",
-				       device->path),
-			   d->machine->host.container ? restart_command(&d->machine->host, "")
-						      : "cat /proc/self/cgroup");
+		doctor_advise(d, FINDING_CGROUP_DENIED, SEVERITY_WARNING, gpu,
+			      text_format("%s opens, but access() on it gives EPERM, so programs that ask first, as "
+					  "PyTorch does, find no GPU. The device cgroup must grant rwm, not just rw.",
+					  gpu ? "its file in /dev/dri" : device->path),
+			      allow_devices(d));
 }
 
 static void examine_render_nodes(struct doctor *d)
 {
 	const struct machine *m = d->machine;
 	const struct gpu *first = &m->gpus[0];
+	const bool all_withheld = d->verdict->withheld_count == m->gpu_count;
 
-	if (d->verdict->withheld_count == m->gpu_count && (first->refused || first->render.error == EPERM))
-		report_cgroup(d, first->render.path ? &first->render : &(struct device){ .path = "every render node" });
-	else if (d->verdict->withheld_count == m->gpu_count)
-		report_missing(d, FINDING_RENDER_MISSING, first->render.path,
-			       make_node(d, first->render.path, DRM_MAJOR, first->minor.value));
+	/* A cgroup or a sandbox that withholds /dev/kfd too has its finding, and one cure. */
+	if (all_withheld && (first->refused || first->render.error == EPERM) && m->kfd.error != EPERM)
+		report_cgroup(d, first->render.path ? first->render.path : "every GPU");
+	else if (all_withheld && error_is_absence(first->render.error) &&
+		 !(m->host.container && error_is_absence(m->kfd.error)))
+		report_missing(d, FINDING_RENDER_MISSING, first->render.path, KNOWN(DRM_MAJOR), first->minor.value);
 	for (size_t i = 0; i < d->report->gpu_count; i++) {
 		const struct gpu_row *row = &d->report->gpus[i];
 
 		examine_disagreement(d, &row->gpu->render, row);
-		if (is_wedged(row->gpu->render.error))
-			doctor_add(d, FINDING_RENDER_DENIED, SEVERITY_ERROR, row,
-				   text_format("opening %s gives %s. That is no matter of permissions: the driver has "
-					       "probably lost this "
-					       "GPU, and the runtime stops for all. Reload it, or reboot.",
-					       row->gpu->render.path, error_name(row->gpu->render.error)),
-				   reload(d));
+		if (is_wedged(row->gpu->render.error) && !is_wedged(m->kfd.error))
+			report_stuck(
+				d, FINDING_RENDER_DENIED, row,
+				text_format("opening %s gives %s. That is no matter of permissions: the driver has "
+					    "probably lost this GPU, which stops ROCm for all.",
+					    row->gpu->render.path, error_name(row->gpu->render.error)));
+	}
+}
+
+static void suppose_access(struct doctor *d)
+{
+	struct machine cured = *d->machine;
+	bool changed = cured.kfd.error;
+
+	cured.kfd.error = 0;
+	cured.gpus = mem_copy(cured.gpus, cured.gpu_count, sizeof *cured.gpus);
+	for (size_t i = 0; i < cured.gpu_count; i++) {
+		changed |= d->verdict->fates[i].listed && cured.gpus[i].render.error;
+		cured.gpus[i].render.error = d->verdict->fates[i].listed ? 0 : cured.gpus[i].render.error;
+	}
+	if (changed) {
+		doctor_suppose(d, cured);
+		d->settled = d->count;
 	}
 }
 
@@ -276,25 +297,23 @@ void doctor_access(struct doctor *d)
 	const struct machine *m = d->machine;
 	struct buf lent = { 0 };
 
+	if (!m->gpu_count)
+		return;
 	for (size_t i = 0; i < m->other_count; i++)
 		if (m->others[i]->vendor.value == VENDOR_AMD && text_same(m->others[i]->driver, "vfio-pci"))
 			buf_printf(&lent, " vfio-pci holds %s.", m->others[i]->pci);
-	if (error_is_absence(m->kfd.error)) {
-		report_missing(d, FINDING_KFD_MISSING, "/dev/kfd",
-			       m->host.kfd_major.known ? make_node(d, "/dev/kfd", m->host.kfd_major.value, 0)
-						       : reload(d));
-	} else if (m->kfd.error == EPERM) {
-		report_cgroup(d, &m->kfd);
-	} else if (is_wedged(m->kfd.error)) {
-		doctor_add(d, FINDING_KFD_WEDGED, SEVERITY_ERROR, NULL,
-			   text_format("Opening /dev/kfd gives %s, so no GPU works. That is no matter of permissions: "
-				       "KFD stays broken "
-				       "after a GPU was unbound or unplugged.%s Reload the driver, or reboot.",
-				       error_name(m->kfd.error), buf_text(&lent)),
-			   reload(d));
-	} else {
-		examine_denials(d);
-		examine_disagreement(d, &m->kfd, NULL);
-		examine_render_nodes(d);
-	}
+	if (error_is_absence(m->kfd.error))
+		report_missing(d, FINDING_KFD_MISSING, "/dev/kfd", m->host.kfd_major, 0);
+	else if (m->kfd.error == EPERM)
+		report_cgroup(d, "/dev/kfd");
+	else if (is_wedged(m->kfd.error))
+		report_stuck(
+			d, FINDING_KFD_WEDGED, NULL,
+			text_format("Opening /dev/kfd gives %s, so no GPU works. That is no matter of permissions: "
+				    "the driver stays broken after a GPU was unbound or unplugged.%s",
+				    error_name(m->kfd.error), buf_text(&lent)));
+	examine_denials(d);
+	examine_disagreement(d, &m->kfd, NULL);
+	examine_render_nodes(d);
+	suppose_access(d);
 }

@@ -1,6 +1,10 @@
 /* Collects the findings, merging those that several GPUs share, and words the exports that cure one. */
 #include "doctor.h"
 
+#include <string.h>
+
+enum { MAX_PLANS = 16, LONGEST_PLAN = 400 };
+
 #define FINDING_INFO(name, id, area) { (id), (area) },
 const struct finding_info finding_infos[FINDING_COUNT] = { FINDINGS(FINDING_INFO) };
 
@@ -24,10 +28,13 @@ static struct draft *add(struct doctor *d, enum finding_kind kind, enum severity
 	return draft;
 }
 
-void doctor_add(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
-		const char *message, const char *fix)
+struct draft *doctor_add(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
+			 const char *message, const char *fix)
 {
-	add(d, kind, severity, gpu, message, fix)->cures = true;
+	struct draft *draft = add(d, kind, severity, gpu, message, fix);
+
+	draft->cures = true;
+	return draft;
 }
 
 void doctor_look(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
@@ -36,9 +43,16 @@ void doctor_look(struct doctor *d, enum finding_kind kind, enum severity severit
 	(void)add(d, kind, severity, gpu, message, look);
 }
 
+void doctor_advise(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
+		   const char *message, struct advice advice)
+{
+	add(d, kind, severity, gpu, text_format("%s%s", message, advice.message), advice.command)->cures =
+		!advice.only_looks;
+}
+
 bool doctor_has_fault(const struct doctor *d, const struct gpu_row *gpu)
 {
-	for (size_t i = 0; i < d->count; i++) {
+	for (size_t i = d->settled; i < d->count; i++) {
 		const struct draft *draft = &d->drafts[i];
 		bool concerns = !draft->gpu_count;
 
@@ -48,6 +62,39 @@ bool doctor_has_fault(const struct doctor *d, const struct gpu_row *gpu)
 			return true;
 	}
 	return false;
+}
+
+void doctor_suppose(struct doctor *d, struct machine cured)
+{
+	struct verdict verdict = verdict_of(mem_copy(&cured, 1, sizeof cured), d->verdict->choices, false);
+	struct report *report = mem_alloc(1, sizeof *report);
+
+	verdict.recalled = d->verdict->recalled;
+	for (size_t i = 0; i < cured.gpu_count; i++) /* the GPUs keep the numbers that they have today */
+		verdict.fates[i].index = d->verdict->fates[i].index;
+	*report = report_of(&verdict, true);
+	d->report = report;
+	d->machine = report->machine;
+	d->verdict = &report->verdict;
+	d->questions = (struct list){ 0 };
+}
+
+struct advice *doctor_memo(struct doctor *d, const char *question)
+{
+	size_t count = d->questions.count;
+	const size_t at = list_number(&d->questions, question);
+
+	if (at == count)
+		*APPEND(d->answers, count) = mem_alloc(1, sizeof(struct advice));
+	return d->answers[at];
+}
+
+bool doctor_is_name(const char *text, const char *others)
+{
+	for (const char *c = text; c && *c; c++)
+		if (!is_alnum(*c) && *c != '_' && (c == text || !c[1] || !strchr(others, *c)))
+			return false;
+	return text && *text;
 }
 
 const char *doctor_sudo(const struct doctor *d)
@@ -60,39 +107,79 @@ const struct sight *doctor_sight(const struct doctor *d, const struct gpu_row *g
 	return &d->verdict->now.gpus[gpu->gpu - d->machine->gpus];
 }
 
-static const char *commands(const struct change *changes, size_t count)
+gfx_id doctor_card_target(const struct card *card)
+{
+	return card->vendor.value == VENDOR_AMD ? device_likely_target(card->device_id) : 0;
+}
+
+bool doctor_torch_is_for_nvidia(const struct doctor *d)
+{
+	const struct python *python = &d->machine->python;
+
+	return python->torch_dir && strstr(python->torch_version, "+cu") &&
+	       machine_has_other(d->machine, VENDOR_NVIDIA);
+}
+
+const char *doctor_change(struct doctor *d, const struct change *changes, size_t count)
 {
 	struct buf out = { 0 };
 
 	for (size_t i = 0; i < count; i++)
 		buf_item(&out, "; ", change_command(&changes[i]));
+	list_add(&d->exports, out.data);
 	return out.data;
 }
 
-const char *doctor_exports(const struct doctor *d, const struct env *env, const struct install *rocm)
+const char *doctor_set(struct doctor *d, const char *name, const char *value)
+{
+	return doctor_change(d, &(struct change){ name, value, env_get(d->today, name) }, 1);
+}
+
+static const char *change_to(struct doctor *d, const struct env *after)
+{
+	size_t count = 0;
+	const struct change *changes = env_changes(d->today, after, &count);
+
+	return doctor_change(d, changes, count);
+}
+
+const char *doctor_exports(struct doctor *d, const struct env *env, const struct install *rocm)
 {
 	struct machine machine = *d->machine;
-	size_t count = 0;
 
 	machine.env = *env;
 	machine.rocm = *rocm;
 	machine.code = install_code(rocm);
 	const struct verdict verdict = verdict_of(&machine, d->verdict->choices, false);
-	const struct change *changes = env_changes(&d->machine->env, &verdict.after, &count);
 
-	return commands(changes, count);
+	return change_to(d, &verdict.after);
 }
 
-const char *doctor_exports_with(const struct doctor *d, const char *name, const char *value)
+/* Each plan costs as much as the verdict did. Where every GPU has a variable of its own, the later ones get none. */
+const char *doctor_exports_with(struct doctor *d, const char *name, const char *value)
 {
-	struct env env = env_copy(&d->verdict->own);
+	struct advice *kept = doctor_memo(d, value ? text_format("%s=%s", name, value) : name);
 
-	env_set(&env, VAR_LEDGER, NULL);
-	env_set(&env, name, value);
-	return doctor_exports(d, &env, &d->machine->rocm);
+	if (!kept->message && d->plans++ < MAX_PLANS) {
+		struct env env = env_copy(&d->verdict->own);
+
+		env_set(&env, VAR_LEDGER, NULL);
+		env_set(&env, name, value);
+		*kept = (struct advice){ "", doctor_exports(d, &env, &d->machine->rocm) };
+	}
+	return kept->message ? kept->command : doctor_set(d, name, value);
 }
 
-const char *doctor_plan(const struct doctor *d)
+const char *doctor_plan(struct doctor *d)
 {
-	return commands(d->verdict->changes, d->verdict->change_count);
+	struct advice *kept = doctor_memo(d, "");
+
+	if (!kept->message) {
+		*kept = (struct advice){ "", change_to(d, &d->verdict->after) };
+		if (kept->command && strlen(kept->command) > LONGEST_PLAN && d->machine->gpu_count > MAX_PLANS) {
+			kept->command = "eval $(gpuinfo --env)"; /* each GPU's finding would repeat it */
+			list_add(&d->exports, kept->command);
+		}
+	}
+	return kept->command;
 }

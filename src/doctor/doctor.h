@@ -71,41 +71,99 @@ extern const struct finding_info finding_infos[FINDING_COUNT];
 /* examine.c: adds the findings and their counts to a report. */
 void doctor_examine(struct report *report);
 
+#define ENDS_DESKTOP "this ends any desktop session and any work on the GPU. Save your work first."
+
 /* A finding in the making. GPUs with the same one share it. */
 struct draft {
 	enum finding_kind kind;
 	const char *message, *fix;
+	const char *caution; /* about running the fix */
 	bool cures;
 	enum severity severity;
 	uint32_t *gpus;
 	size_t gpu_count;
 };
 
+/* The end of a message, which begins with a blank, and the command that it speaks of. */
+struct advice {
+	const char *message, *command;
+	bool only_looks;
+};
+
 struct doctor {
+	/* The machine as it is, or after doctor_suppose(), as it will be. */
 	const struct report *report;
 	const struct machine *machine;
 	const struct verdict *verdict;
+	const struct env *today;
 	struct draft *drafts;
 	size_t count;
-	struct list faulted; /* the overrides that have a finding */
+	size_t settled;        /* the drafts before this one are supposed to be cured, and explain nothing more */
+	struct list faulted;   /* the overrides that have a finding */
+	struct list exports;   /* the commands that change variables */
+	struct targets wanted; /* those that an install should serve */
+	/* Many GPUs ask the same, so answers are kept. */
+	struct list questions;
+	struct advice **answers;
+	size_t plans; /* how often the planner was asked again */
 };
 
-/* doctor.c: what the areas share. `gpu` may be NULL. If it is not, the message goes on after "GPU 0: ". */
-void doctor_add(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
-		const char *message, const char *fix);
+/* ---- doctor.c: what the areas share ---- */
+
+/* `gpu` may be NULL. If it is not, the message goes on after "GPU 0: ". */
+struct draft *doctor_add(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
+			 const char *message, const char *fix);
 /* The same, with a command that only shows more. */
 void doctor_look(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
 		 const char *message, const char *look);
+void doctor_advise(struct doctor *d, enum finding_kind kind, enum severity severity, const struct gpu_row *gpu,
+		   const char *message, struct advice advice);
 bool doctor_has_fault(const struct doctor *d, const struct gpu_row *gpu); /* an error that may be about this GPU */
+/* Goes on with this machine, in which a fault is cured, to find the faults that it hides. */
+void doctor_suppose(struct doctor *d, struct machine cured);
+struct advice *doctor_memo(struct doctor *d, const char *question); /* zeroed the first time */
 const char *doctor_sudo(const struct doctor *d);
 const struct sight *doctor_sight(const struct doctor *d, const struct gpu_row *gpu);
-/* The commands that turn today's environment into what --env would make of `env`, with this ROCm in use. */
-const char *doctor_exports(const struct doctor *d, const struct env *env, const struct install *rocm);
-const char *doctor_exports_with(const struct doctor *d, const char *name, const char *value); /* NULL unsets */
-const char *doctor_plan(const struct doctor *d);
+gfx_id doctor_card_target(const struct card *card); /* of one that has no KFD node; 0 if it is unknown */
+bool doctor_torch_is_for_nvidia(const struct doctor *d);
+/*
+ * Outside text enters a command only as one quoted word: an absolute path, a variable's value, or a name that passes
+ * this test, so that no program takes it for an option or a pattern. A name is letters, digits and, inside, `others`.
+ */
+bool doctor_is_name(const char *text, const char *others);
 
-void doctor_driver(struct doctor *d);
+/* Every cure that sets or unsets variables is made by this one. NULL if there are no changes. */
+const char *doctor_change(struct doctor *d, const struct change *changes, size_t count);
+const char *doctor_set(struct doctor *d, const char *name, const char *value); /* just that. NULL unsets */
+/* The commands that turn today's environment into what --env would make of `env`, with this ROCm in use. */
+const char *doctor_exports(struct doctor *d, const struct env *env, const struct install *rocm);
+const char *doctor_exports_with(struct doctor *d, const char *name, const char *value); /* NULL unsets */
+const char *doctor_plan(struct doctor *d);
+
+/* ---- install.c and sandbox.c: advice ---- */
+
+enum wish {
+	WISH_MORE,    /* a ROCm that serves the GPU: the one in use with one more package, if that will do */
+	WISH_ANOTHER, /* in place of the one in use */
+	WISH_TORCH
+};
+
+/* Whose groups count inside a sandbox. */
+enum groups_from { GROUPS_OF_ITS_OWN, GROUPS_BY_OPTION, GROUPS_OF_HOST, GROUPS_LOST };
+
+struct advice doctor_advice(struct doctor *d, gfx_id gfx, enum wish wish); /* 0 is for all the GPUs that matter */
+struct advice doctor_add_device(const struct doctor *d,
+				gfx_id gfx); /* to the wheels in use; no command if they cannot take it */
+struct advice doctor_vulkan(const struct doctor *d);
+const char *doctor_package(const struct doctor *d, const char *packages); /* installs them; NULL if we cannot */
+struct advice doctor_give_devices(const struct doctor *d, const char *group_options);
+enum groups_from doctor_groups_from(const struct doctor *d);
+
+/* ---- The areas ---- */
+
+bool doctor_driver(struct doctor *d); /* whether there is a card that ROCm may come to use */
 void doctor_access(struct doctor *d);
+void doctor_old_gpus(struct doctor *d);
 void doctor_libraries(struct doctor *d);
 void doctor_kernels(struct doctor *d);
 void doctor_variables(struct doctor *d);

@@ -1,46 +1,122 @@
 /* Runs the areas, and puts the findings in order: the worst first, and of those the root cause. */
 #include "doctor.h"
 
+#include <string.h>
+
 static struct finding finish(const struct draft *draft)
 {
 	static const char *const severities[] = { "error", "warning", "note" };
 	static const char *const kinds[] = { "look", "cure" };
 	const char *subject = draft->gpu_count ? text_format("%s: ", gpus_text(draft->gpus, draft->gpu_count)) : "";
+	const char *caution = draft->caution ? text_format(" Caution: %s", draft->caution) : "";
+	const char *message = quote_terminal(text_format("%s%s%s", subject, draft->message, caution));
 
 	return (struct finding){
 		.level = draft->severity,
 		.id = finding_infos[draft->kind].id,
 		.severity = severities[draft->severity],
-		.message = quote_terminal(text_format("%s%s", subject, draft->message)),
+		.message = message,
+		.caution = *caution ? message + strlen(message) - strlen(caution) : NULL,
 		.fix = draft->fix,
 		.fix_kind = draft->fix ? kinds[draft->cures] : NULL,
 		.gpu = draft->gpu_count == 1 ? KNOWN(draft->gpus[0]) : UNKNOWN,
 	};
 }
 
+static bool is_sound(const struct doctor *d, enum finding_kind of_area)
+{
+	for (size_t i = 0; i < d->count; i++)
+		if (d->drafts[i].severity != SEVERITY_NOTE &&
+		    text_same(finding_infos[d->drafts[i].kind].area, finding_infos[of_area].area))
+			return false;
+	return true;
+}
+
+static void list_sound(const struct doctor *d, struct report *report)
+{
+	const struct machine *m = report->machine;
+
+	if (is_sound(d, FINDING_NO_GPU))
+		list_add(&report->sound,
+			 text_format("Driver: amdgpu offers %s.", text_count(report->gpu_count, "GPU")));
+	if (is_sound(d, FINDING_KFD_DENIED))
+		list_add(&report->sound, "Access: this account may open /dev/kfd and the GPUs' files in /dev/dri.");
+	if (is_sound(d, FINDING_ROCM_ABSENT) && m->rocm.dir)
+		list_add(&report->sound, text_format("ROCm: the libraries in %s are complete.", m->rocm.dir));
+	if (is_sound(d, FINDING_MASK_INVALID))
+		list_add(&report->sound, "Environment: no variable that hides or overrides a GPU is at fault.");
+	if (is_sound(d, FINDING_PCIE_NARROW))
+		list_add(&report->sound, "Hardware: PCIe links and memory sizes, as far as they can be read.");
+}
+
+/* With no fault, a GPU that is not ready is so on purpose. */
+static void list_unused(struct report *report)
+{
+	uint32_t *indexes = mem_alloc(report->gpu_count, sizeof *indexes);
+
+	for (size_t i = 0, count = 0; i < report->gpu_count; i++) {
+		const struct gpu_row *row = &report->gpus[i];
+
+		if (row->fate->status == STATUS_READY)
+			continue;
+		indexes[count++] = row->fate->index;
+		if (i + 1 < report->gpu_count && text_same(row[1].reason, row->reason))
+			continue;
+		list_add(&report->sound,
+			 text_format("%s: not in use, since %s.", gpus_text(indexes, count), row->reason));
+		count = 0;
+	}
+}
+
+/* An error or a warning wants the doctor, unless the exports that the table offers are its cure. */
+static void conclude(struct doctor *d, const char *plan, struct report *report)
+{
+	report->top.error_count = KNOWN(0);
+	for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++) {
+		for (size_t i = 0; i < d->count; i++) {
+			const struct draft *draft = &d->drafts[i];
+
+			if (draft->severity != severity)
+				continue;
+			*APPEND(report->findings, report->finding_count) = finish(draft);
+			report->top.error_count.value += severity == SEVERITY_ERROR;
+			report->warning_count += severity == SEVERITY_WARNING;
+			report->wants_doctor |= severity != SEVERITY_NOTE && (!plan || !text_same(draft->fix, plan));
+			report->offers_exports |=
+				severity != SEVERITY_NOTE && draft->fix && list_has(&d->exports, draft->fix);
+		}
+	}
+}
+
 /* The areas run in the order in which a program meets them, and each skips what an earlier fault explains. */
 void doctor_examine(struct report *report)
 {
-	struct doctor d = { .report = report, .machine = report->machine, .verdict = &report->verdict };
+	struct doctor d = { .report = report,
+			    .machine = report->machine,
+			    .verdict = &report->verdict,
+			    .today = &report->machine->env };
+	const char *plan = report->verdict.unproven ? NULL : doctor_plan(&d);
+	const bool has_card = doctor_driver(&d),
+		   judges =
+			   !report->machine->unsure && (report->gpu_count || (has_card && !report->machine->gpu_count));
 
-	doctor_driver(&d);
-	if (report->gpu_count && !report->machine->unsure) {
+	if (judges) {
 		doctor_access(&d);
+		doctor_old_gpus(&d);
 		doctor_libraries(&d);
 		doctor_variables(&d);
 		doctor_kernels(&d);
 		doctor_needs(&d);
+		d.report = report;
+		d.machine = report->machine;
+		d.verdict = &report->verdict;
+		d.questions = (struct list){ 0 };
 		doctor_hardware(&d);
 	}
 	doctor_health(&d);
-	report->top.error_count = KNOWN(0);
-	for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++) {
-		for (size_t i = 0; i < d.count; i++) {
-			if (d.drafts[i].severity != severity)
-				continue;
-			*APPEND(report->findings, report->finding_count) = finish(&d.drafts[i]);
-			report->top.error_count.value += severity == SEVERITY_ERROR;
-			report->warning_count += severity == SEVERITY_WARNING;
-		}
-	}
+	conclude(&d, plan, report);
+	if (judges && report->gpu_count)
+		list_sound(&d, report);
+	if (judges && !report->top.error_count.value && !report->warning_count)
+		list_unused(report);
 }

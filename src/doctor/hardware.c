@@ -13,23 +13,23 @@ static void examine_link(struct doctor *d, const struct gpu_row *row)
 	if (row->gpu->integrated.value)
 		return;
 	if (row->gpu->cpu_link_flags.value & LINK_NO_ATOMICS)
-		doctor_add(d, FINDING_NO_ATOMICS, SEVERITY_WARNING, row,
-			   "its link to the CPU has no PCIe atomics (flags in io_links/0), so kernels that call the "
-			   "host, as some of "
-			   "PyTorch's do, probably fail. Use a slot that is wired to the CPU.",
-			   text_format("%slspci -vv | grep -E '^[0-9a-f]|AtomicOps'", doctor_sudo(d)));
+		doctor_look(d, FINDING_NO_ATOMICS, SEVERITY_WARNING, row,
+			    "its link to the CPU has no PCIe atomics (flags in io_links/0), so some GPU code, as in "
+			    "PyTorch, probably fails. Use a slot that is wired to the CPU.",
+			    text_format("%slspci -vv | grep -E '^[0-9a-f]|AtomicOps'", doctor_sudo(d)));
 	if (!card || !card->link_width.known || card->link_width.value >= card->design_width.value)
 		return;
 	const bool by_slot = card->slot_width.known && card->slot_width.value <= card->link_width.value;
 
-	doctor_add(d, FINDING_PCIE_NARROW, SEVERITY_WARNING, row,
-		   text_format("the card has %" PRId64 " lanes, but the link at %s has %" PRId64
-			       ", which slows transfers. %s",
-			       card->design_width.value, card->narrowest, card->link_width.value,
-			       by_slot ? "The slot has no more; use a wider one."
-				       : "Probably the card is badly seated, shares lanes, or saves power: look again "
-					 "under load."),
-		   text_format("%slspci -vv -s %s | grep -E 'LnkCap|LnkSta'", doctor_sudo(d), card->narrowest));
+	doctor_look(
+		d, FINDING_PCIE_NARROW, SEVERITY_WARNING, row,
+		text_format("the card has %" PRId64 " lanes, but the link at %s has %" PRId64
+			    ", which slows transfers. %s",
+			    card->design_width.value, card->narrowest, card->link_width.value,
+			    by_slot ? "The slot has no more; use a wider one."
+				    : "Probably the card is badly seated, shares lanes, or saves power: look again "
+				      "under load."),
+		text_format("%slspci -vv -s %s | grep -E 'LnkCap|LnkSta'", doctor_sudo(d), quote_sh(card->narrowest)));
 }
 
 static void examine_partitions(struct doctor *d, const struct gpu_row *row)
@@ -47,12 +47,13 @@ static void examine_partitions(struct doctor *d, const struct gpu_row *row)
 	for (size_t i = 0; i < m->other_count; i++)
 		if (m->others[i]->driver)
 			buf_printf(&holders, ", and %s at %s holds one", m->others[i]->driver, m->others[i]->pci);
-	doctor_add(d, FINDING_PARTITIONS_MISSING, SEVERITY_WARNING, NULL,
-		   text_format("The card at %s has %" PRIu32 " of its %" PRId64
-			       " partitions, so a part of it is idle. Probably the "
-			       "kernel ran out of DRM devices: older ones allow 64%s. Use a newer kernel, or free one.",
-			       card->pci, card->nodes, expected, buf_text(&holders)),
-		   text_format("%sdmesg | grep -iE 'amdgpu|xcp'", doctor_sudo(d)));
+	doctor_look(
+		d, FINDING_PARTITIONS_MISSING, SEVERITY_WARNING, NULL,
+		text_format("The card at %s has %" PRIu32 " of its %" PRId64
+			    " partitions, so a part of it is idle. Probably the "
+			    "kernel ran out of DRM devices: older ones allow 64%s. Use a newer kernel, or free one.",
+			    card->pci, card->nodes, expected, buf_text(&holders)),
+		text_format("%sdmesg | grep -iE 'amdgpu|xcp'", doctor_sudo(d)));
 }
 
 static void examine_apu(struct doctor *d, const struct gpu_row *row)
@@ -60,28 +61,27 @@ static void examine_apu(struct doctor *d, const struct gpu_row *row)
 	const int64_t pool = row->memory_total.value, carve_out = row->vram_total.value;
 
 	if (gfx_has(row->gpu->gfx, TRAIT_SAVE_AREA) && !row->gpu->cwsr_size.known && !row->gpu->damage)
-		doctor_add(d, FINDING_OLD_DRIVER, SEVERITY_WARNING, row,
-			   text_format("its KFD node has no cwsr_size, so this %s driver probably lacks a fix that "
-				       "%s needs, and "
-				       "programs may die of page faults. Use a kernel that has it%s; a higher version "
-				       "number alone is no proof.",
-				       d->machine->driver_version ? "DKMS" : "in-tree", row->gfx,
-				       d->machine->driver_version ? ", and remove amdgpu-dkms" : ""),
-			   "grep cwsr_size /sys/class/kfd/kfd/topology/nodes/*/properties");
+		doctor_look(d, FINDING_OLD_DRIVER, SEVERITY_WARNING, row,
+			    text_format("this %s driver reports no cwsr_size, so it probably lacks a fix that %s "
+					"needs, and programs may die of page faults. Use Linux 6.18.4 or later, or "
+					"Ubuntu's OEM 6.14-1018 or later%s.",
+					d->machine->driver_version ? "DKMS" : "built-in", row->gfx,
+					d->machine->driver_version ? ", and remove amdgpu-dkms" : ""),
+			    "grep cwsr_size /sys/class/kfd/kfd/topology/nodes/*/properties");
 	if (!row->gpu->integrated.value || !pool || !carve_out || row->partition.known)
 		return;
 	if (carve_out > pool + pool / 8)
-		doctor_add(d, FINDING_APU_MEMORY, SEVERITY_WARNING, row,
-			   text_format("the firmware sets %s aside for it, but ROCm gets only %s. Kernels before "
-				       "6.16.9 do that: upgrade, "
-				       "or make the carve-out small and raise ttm.pages_limit.",
-				       text_size(carve_out), text_size(pool)),
-			   "uname -r");
+		doctor_look(
+			d, FINDING_APU_MEMORY, SEVERITY_WARNING, row,
+			text_format(
+				"the firmware sets %s aside for it, but ROCm gets only %s. Linux before 6.16.9 does "
+				"that: upgrade, or set little aside and raise the boot option ttm.pages_limit.",
+				text_size(carve_out), text_size(pool)),
+			"uname -r");
 	else if (pool > 2 * carve_out && fate_is_usable(row->fate))
 		doctor_add(d, FINDING_APU_MEMORY, SEVERITY_NOTE, row,
-			   text_format("ROCm allocates from %s of system memory, not from the %s carve-out that some "
-				       "tools show. The "
-				       "kernel option ttm.pages_limit sets it.",
+			   text_format("ROCm allocates from %s of system memory, not from the %s of VRAM that some "
+				       "tools show. The boot option ttm.pages_limit sets it.",
 				       text_size(pool), text_size(carve_out)),
 			   NULL);
 }

@@ -3,9 +3,18 @@
 
 #include <inttypes.h>
 
-static const char *without(const struct doctor *d, const char *name)
+static const char *without(struct doctor *d, const char *name)
 {
 	return doctor_exports_with(d, name, NULL);
+}
+
+/* With code of its own, the GPU must lose the override too. */
+static struct advice own_code(struct doctor *d, const struct gpu_row *row, const char *override)
+{
+	struct advice advice = doctor_advice(d, row->gpu->gfx, WISH_MORE);
+
+	advice.message = text_format(" After an install, unset %s.%s", override, advice.message);
+	return advice;
 }
 
 static void examine_override(struct doctor *d, const struct gpu_row *row)
@@ -25,26 +34,27 @@ static void examine_override(struct doctor *d, const struct gpu_row *row)
 	if (!fate_is_candidate(row->fate) || (sight->hip_knows && sight->hip_index == NOWHERE)) {
 		if (fit == FIT_NEVER && sight->agent != NOWHERE)
 			doctor_add(d, FINDING_OVERRIDE_WRONG, SEVERITY_WARNING, row,
-				   text_format("%s makes this %s a %s. HIP's mask hides it, but HIP still sets it up, "
-					       "and can crash.",
+				   text_format("%s makes this %s chip pass for a %s. It is hidden, but ROCm still sets "
+					       "it up, and can crash.",
 					       setting, row->gfx, target),
 				   plan ? plan : without(d, sight->override->name));
 	} else if (fit == FIT_NEVER || lacks_kernels) {
 		doctor_add(d, FINDING_OVERRIDE_WRONG, SEVERITY_ERROR, row,
-			   text_format("%s makes this %s a %s, %s.", setting, row->gfx, target,
+			   text_format("%s makes this %s chip pass for a %s, %s.", setting, row->gfx, target,
 				       fit == FIT_NEVER ? "whose code it cannot run: programs fault or hang"
-							: "which this ROCm cannot serve"),
+							: "which this ROCm has no code for"),
 			   plan ? plan : without(d, sight->override->name));
 	} else if (fit == FIT_RISKY) {
 		const struct arch *arch = arch_find(row->gpu->gfx);
 		const bool has_better = plan_serves(v, row->gpu->gfx) || (arch && plan_serves(v, arch->stand_in));
 
-		doctor_add(d, FINDING_OVERRIDE_RISKY, SEVERITY_WARNING, row,
-			   text_format("%s runs %s code on this %s. The chips differ, so some kernels may hang or give "
-				       "wrong results.%s",
-				       setting, target, row->gfx,
-				       has_better ? "" : " This ROCm has nothing that fits better."),
-			   has_better ? without(d, sight->override->name) : "gpuinfo --libs");
+		doctor_advise(d, FINDING_OVERRIDE_RISKY, SEVERITY_WARNING, row,
+			      text_format("%s runs %s code on this %s. The chips differ, so programs may hang or give "
+					  "wrong results.%s",
+					  setting, target, row->gfx,
+					  has_better ? "" : " This ROCm has nothing that fits better."),
+			      has_better ? (struct advice){ "", without(d, sight->override->name) }
+					 : own_code(d, row, sight->override->name));
 	}
 	if (d->count > before)
 		list_add(&d->faulted, sight->override->name);
@@ -55,8 +65,9 @@ static void examine_override_variable(struct doctor *d, const struct var *var)
 {
 	const struct verdict *v = d->verdict;
 	const char *setting = setting_text(var->name, var->value);
-	const struct change unset = { var->name, NULL, NULL };
-	bool applies = false, helps = install_status(&d->machine->rocm) != ROCM_COMPLETE;
+
+	bool applies = !d->machine->gpu_count && text_same(var->name, VAR_OVERRIDE),
+	     helps = applies || install_status(&d->machine->rocm) != ROCM_COMPLETE;
 	int32_t first_node = NOWHERE;
 	gfx_id gfx = 0;
 
@@ -68,10 +79,10 @@ static void examine_override_variable(struct doctor *d, const struct var *var)
 		first_node = sight->node_id == NOWHERE ? first_node : sight->node_id;
 	}
 	if (applies && !gfx_parse_override(var->value, &gfx))
-		doctor_add(d, FINDING_OVERRIDE_INVALID, SEVERITY_ERROR, NULL,
-			   text_format("%s is not three decimal numbers such as 10.3.0, so the runtime does not start.",
-				       setting),
-			   without(d, var->name));
+		doctor_add(
+			d, FINDING_OVERRIDE_INVALID, SEVERITY_ERROR, NULL,
+			text_format("%s is not three decimal numbers such as 10.3.0, so ROCm does not start.", setting),
+			without(d, var->name));
 	else if (!applies && first_node != NOWHERE)
 		doctor_add(d, FINDING_OVERRIDE_NEEDLESS, SEVERITY_NOTE, NULL,
 			   text_format("%s reaches no GPU: %s.", setting,
@@ -81,10 +92,10 @@ static void examine_override_variable(struct doctor *d, const struct var *var)
 							     first_node)
 					       : text_format("the runtime reads the numbered form only from ROCm %s",
 							     release_first(FEATURE_PER_NODE))),
-			   change_command(&unset));
+			   doctor_set(d, var->name, NULL));
 	else if (applies && !helps && !list_has(&d->faulted, var->name))
 		doctor_add(d, FINDING_OVERRIDE_NEEDLESS, SEVERITY_NOTE, NULL,
-			   text_format("%s is not needed: this ROCm has kernels for the real target.", setting),
+			   text_format("%s is not needed: this ROCm has code for the chip as it is.", setting),
 			   without(d, var->name));
 }
 
@@ -142,16 +153,15 @@ static void examine_masks(struct doctor *d)
 	examine_mask(d, &view->rocr);
 	if (is_outranked(d))
 		doctor_add(d, FINDING_MASK_CONFLICT, SEVERITY_WARNING, NULL,
-			   text_format("%s has no effect on HIP, because %s, from an earlier eval, outranks it. The "
-				       "next eval will follow it.",
+			   text_format("%s has no effect on HIP, because %s, from an earlier gpuinfo --env, outranks "
+				       "it. The next one will follow it.",
 				       setting_text(VAR_CUDA, view->hip.value), setting_text(VAR_HIP, hip)),
 			   doctor_plan(d));
 	else if (text_same(view->hip.name, VAR_CUDA) && has_nvidia && view->hip.offered && !view->hip.count)
 		doctor_add(
 			d, FINDING_MASK_CONFLICT, SEVERITY_ERROR, NULL,
 			text_format("%s is probably meant for the NVIDIA GPU, but HIP obeys it too, and lists nothing. "
-				    "A mask of its own "
-				    "outranks it.",
+				    "" VAR_HIP " outranks it.",
 				    setting_text(VAR_CUDA, view->hip.value)),
 			doctor_exports_with(d, VAR_HIP,
 					    mask_text(mask_hip(&(struct env){ 0 }, NULL, view->hip.offered, false).kept,
@@ -162,7 +172,19 @@ static void examine_masks(struct doctor *d)
 		doctor_add(d, FINDING_MASK_CONFLICT, SEVERITY_WARNING, NULL,
 			   text_format("%s and %s differ. HIP obeys the first, but vLLM and Ray refuse to start.",
 				       setting_text(VAR_HIP, hip), setting_text(VAR_CUDA, cuda)),
-			   "unset " VAR_CUDA);
+			   doctor_set(d, VAR_CUDA, NULL));
+}
+
+/* Masks that hide every GPU also hide what else is wrong with them. */
+static void suppose_no_masks(struct doctor *d)
+{
+	static const char *const names[] = { VAR_ROCR, VAR_HIP, VAR_CUDA, VAR_LEDGER };
+	struct machine cured = *d->machine;
+
+	cured.env = env_copy(&d->verdict->own);
+	for (size_t i = 0; i < COUNT(names); i++)
+		env_set(&cured.env, names[i], NULL);
+	doctor_suppose(d, cured);
 }
 
 void doctor_variables(struct doctor *d)
@@ -175,7 +197,11 @@ void doctor_variables(struct doctor *d)
 	for (size_t i = 0; i < env->count; i++)
 		if (env_is_override(env->vars[i].name))
 			examine_override_variable(d, &env->vars[i]);
+	const size_t before = d->count;
+
 	examine_masks(d);
+	if (d->count > before && !d->verdict->masks.count)
+		suppose_no_masks(d);
 }
 
 static void examine_needy(struct doctor *d, const struct gpu_row *row)
@@ -183,11 +209,11 @@ static void examine_needy(struct doctor *d, const struct gpu_row *row)
 	const struct sight *sight = doctor_sight(d, row);
 
 	if (row->fate->target != row->gpu->gfx && sight->gfx == row->gpu->gfx && d->verdict->now.failure == STARTS)
-		doctor_add(
-			d, FINDING_OVERRIDE_NEEDED, SEVERITY_ERROR, row,
-			text_format("this ROCm cannot serve %s, so programs abort. It has kernels for %s, which fit.",
-				    row->gfx, gfx_name(row->fate->target)),
-			doctor_plan(d));
+		doctor_add(d, FINDING_OVERRIDE_NEEDED, SEVERITY_ERROR, row,
+			   text_format("this ROCm has no code for its chip, %s, so programs abort. The code for %s "
+				       "runs on it, and an override makes ROCm use that.",
+				       row->gfx, gfx_name(row->fate->target)),
+			   doctor_plan(d));
 	else if (!doctor_has_fault(d, row))
 		doctor_add(d, FINDING_MASK_CONFLICT, sight->hip_index == NOWHERE ? SEVERITY_ERROR : SEVERITY_WARNING,
 			   row, text_format("%s.", row->reason), doctor_plan(d));
@@ -205,10 +231,10 @@ static void examine_left_out(struct doctor *d, const struct gpu_row *row)
 			   text_format("%s.", row->reason), sight->hip_index == NOWHERE ? NULL : doctor_plan(d));
 	else if (sight->hip_index != NOWHERE && row->gpu->integrated.value && !verdict_is_masked(d->verdict))
 		doctor_add(d, FINDING_IGPU_VISIBLE, severity, row,
-			   text_format("this integrated GPU is HIP device %" PRId32
-				       ". Programs that pick it, or spread their work over "
-				       "all GPUs, %s.",
-				       sight->hip_index, works ? "run slowly" : "fail for lack of kernels"),
+			   text_format("programs see this integrated GPU, as device %" PRId32
+				       ". Those that pick it, or spread their work over all GPUs, %s.",
+				       sight->hip_index,
+				       works ? "run slowly" : "fail, since this ROCm has no code for it"),
 			   doctor_plan(d));
 }
 

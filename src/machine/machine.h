@@ -174,8 +174,13 @@ struct host {
 	const char *user;
 	struct group *groups; /* those that own device nodes */
 	size_t group_count;
-	const char *container; /* docker, podman, ... or NULL */
-	const char *distribution;
+	const char *container;      /* docker, podman, ... or NULL */
+	const char *container_name; /* its application, image or name, where that shows */
+	const struct distribution *distribution;
+	const char *pipless; /* the active venv, if it has no pip, as those that uv makes */
+	bool is_x86_64;
+	bool lacks_kfd;                      /* amdgpu was built without it */
+	struct num vulkan;                   /* whether Mesa's driver for Radeons is installed */
 	const char *blocked_by, *blocked_in; /* the words that keep amdgpu from loading, and their file */
 	bool wsl, wsl_gpu, secure_boot;
 	struct num kfd_major;
@@ -187,7 +192,8 @@ struct host {
 
 /* The Python environment in which programs run. */
 struct python {
-	const char *prefix;                    /* of the active venv or conda environment, if there is one */
+	const char *prefix; /* of the active venv or conda environment, if there is one */
+
 	const char *torch_dir, *torch_version; /* of the torch that it would import */
 	bool torch_is_rocm;
 	bool torch_is_split;          /* its code for each target is a wheel of its own */

@@ -84,6 +84,15 @@ static const struct {
 	{ "RDNA4m", "RDNA3 RDNA3.5", FIT_NEVER }, /* other matrix operands */
 };
 
+/* Risky overrides that may work. Those whose code expects as many registers as the chip has come first. */
+static const struct {
+	const char *chips, *codes;
+} gambles[] = {
+	{ "904 906", "900" },
+	{ "1100 1101 1151", "1100 1101 1150 1102 1103 1151" },
+	{ "1102 1103 1150 1152 1153 1154", "1102 1103 1150 1151 1100 1101" },
+};
+
 /* Cards with another kind of memory than the rest of their target. */
 static const struct {
 	gfx_id gfx;
@@ -111,6 +120,26 @@ bool gfx_has(gfx_id gfx, enum trait trait)
 	const struct arch *arch = arch_find(gfx);
 
 	return arch && (arch->traits & trait);
+}
+
+bool gfx_is_among(gfx_id gfx, const char *names)
+{
+	return text_in(text_after(gfx_name(gfx), "gfx"), names);
+}
+
+bool gfx_has_graphics(gfx_id gfx)
+{
+	const struct arch *arch = arch_find(gfx);
+
+	return !arch || !text_after(arch->family, "CDNA");
+}
+
+struct list gfx_gambles(gfx_id gfx)
+{
+	for (size_t i = 0; i < COUNT(gambles); i++)
+		if (gfx_is_among(gfx, gambles[i].chips))
+			return text_words(gambles[i].codes, " ");
+	return (struct list){ 0 };
 }
 
 bool gfx_is_old(gfx_id gfx)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Up to gfx10 the runtime goes by PCI device id, whatever the kernel says, and old kernels say nothing. */
-static const struct {
+static const struct devices {
 	gfx_id gfx;
 	const char *ids;
 } devices[] = {
@@ -37,20 +37,39 @@ static const struct {
 	{ GFX(10, 3, 5), "164d 1681" },
 };
 
+/* Later cards, for advice while the driver does not run them. */
+static const struct devices later_devices[] = {
+	{ GFX(9, 4, 2), "74a0 74a1 74a5" },  { GFX(9, 5, 0), "75a0 75a3" },  { GFX(10, 3, 6), "13c0 1506 164e" },
+	{ GFX(11, 0, 0), "7448 744c 745e" }, { GFX(11, 0, 1), "7470 747e" }, { GFX(11, 0, 2), "7480 7483 7489" },
+	{ GFX(11, 0, 3), "15bf 15c8 1900" }, { GFX(11, 5, 0), "150e" },      { GFX(11, 5, 1), "1586" },
+	{ GFX(11, 5, 2), "1114" },           { GFX(12, 0, 0), "7590" },      { GFX(12, 0, 1), "7550 7551" },
+};
+
 enum { DEVICE_MI300A = 0x74a0, DEVICE_MENDOCINO = 0x1506 };
+
+static gfx_id look_up(const struct devices *table, size_t count, struct num device_id)
+{
+	const char *id = text_format("%04" PRIx64, (uint64_t)device_id.value);
+
+	for (size_t i = 0; i < count; i++)
+		if (strstr(table[i].ids, id))
+			return table[i].gfx;
+	return 0;
+}
 
 gfx_id device_target(struct num device_id, struct num target_version)
 {
 	const int64_t version = target_version.value;
+	const gfx_id listed = device_id.value && version < 110000 ? look_up(devices, COUNT(devices), device_id) : 0;
 
-	if (device_id.value && version < 110000) {
-		const char *id = text_format("%04" PRIx64, (uint64_t)device_id.value);
+	return listed ? listed : GFX(version / 10000, version / 100 % 100, version % 100);
+}
 
-		for (size_t i = 0; i < COUNT(devices); i++)
-			if (strstr(devices[i].ids, id))
-				return devices[i].gfx;
-	}
-	return GFX(version / 10000, version / 100 % 100, version % 100);
+gfx_id device_likely_target(struct num device_id)
+{
+	const gfx_id listed = look_up(devices, COUNT(devices), device_id);
+
+	return listed ? listed : look_up(later_devices, COUNT(later_devices), device_id);
 }
 
 struct num device_is_integrated(struct num device_id, gfx_id gfx)
@@ -72,16 +91,30 @@ const char *device_label_family(struct num device_id, gfx_id gfx)
 }
 
 /* Southern Islands and everything before it, and the small Sea Islands chips: KFD has never supported them. */
+static const struct old_devices {
+	uint16_t first, last;
+	bool is_gcn;
+} old_devices[] = { { 0x3000, 0x5fff },       { 0x6600, 0x669f, true }, { 0x6700, 0x677f },
+		    { 0x6780, 0x679f, true }, { 0x6800, 0x683f, true }, { 0x6840, 0x685f },
+		    { 0x6880, 0x68ff },       { 0x7100, 0x72ff },       { 0x7800, 0x79ff },
+		    { 0x9400, 0x982f },       { 0x9830, 0x985f, true }, { 0x9900, 0x99ff } };
+
+static const struct old_devices *old_device(struct num device_id)
+{
+	for (size_t i = 0; i < COUNT(old_devices); i++)
+		if (device_id.value >= old_devices[i].first && device_id.value <= old_devices[i].last)
+			return &old_devices[i];
+	return NULL;
+}
+
 bool device_predates_kfd(struct num device_id)
 {
-	static const struct {
-		int64_t first, last;
-	} ranges[] = { { 0x3000, 0x5fff }, { 0x6600, 0x669f }, { 0x6700, 0x679f },
-		       { 0x6800, 0x685f }, { 0x6880, 0x68ff }, { 0x7100, 0x72ff },
-		       { 0x7800, 0x79ff }, { 0x9400, 0x985f }, { 0x9900, 0x99ff } };
+	return old_device(device_id) != NULL;
+}
 
-	for (size_t i = 0; i < COUNT(ranges); i++)
-		if (device_id.value >= ranges[i].first && device_id.value <= ranges[i].last)
-			return true;
-	return false;
+bool device_is_early_gcn(struct num device_id)
+{
+	const struct old_devices *old = old_device(device_id);
+
+	return old && old->is_gcn;
 }

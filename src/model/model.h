@@ -54,15 +54,20 @@ enum fit { FIT_SOUND, FIT_RISKY, FIT_NEVER };
 const struct arch *arch_at(size_t i);     /* NULL past the last */
 const struct arch *arch_find(gfx_id gfx); /* NULL if it is unknown */
 bool gfx_has(gfx_id gfx, enum trait trait);
-bool gfx_is_old(gfx_id gfx); /* older than gfx9 */
+bool gfx_is_among(gfx_id gfx, const char *names); /* such as "900 90a" */
+bool gfx_has_graphics(gfx_id gfx);                /* and so a Vulkan driver */
+struct list gfx_gambles(gfx_id gfx);              /* the names of targets that may work for it, the likeliest first */
+bool gfx_is_old(gfx_id gfx);                      /* older than gfx9 */
 bool gfx_has_xnack_builds(gfx_id gfx);
 gfx_id gfx_stand_in(gfx_id gfx);
 enum fit gfx_fit(gfx_id real, gfx_id target);
 int64_t gfx_transfers(gfx_id gfx, int64_t bus_bits, int64_t memory_mhz); /* per memory clock; 0 if unknown */
 gfx_id device_target(struct num device_id, struct num target_version);   /* as the runtime decides it */
+gfx_id device_likely_target(struct num device_id);                       /* 0 if it is unknown */
 struct num device_is_integrated(struct num device_id, gfx_id gfx);
 const char *device_label_family(struct num device_id, gfx_id gfx);
 bool device_predates_kfd(struct num device_id);
+bool device_is_early_gcn(struct num device_id); /* of those, the ones that Vulkan can drive */
 
 /* ---- release.c: all that differs by release ---- */
 
@@ -121,6 +126,48 @@ const char *release_first(enum feature feature);
 struct releases releases_of_hip(uint64_t major, struct num comgr_major); /* by their sonames */
 struct releases releases_of_hsa(uint64_t minor);                         /* by libhsa-runtime64.so.1.MINOR */
 uint32_t release_comgr_major(uint32_t release);
+
+/* ---- supply.c: where a ROCm for a target can be had ---- */
+
+struct downloads {
+	const char *page, *wheels, *nightly_wheels, *older_wheels, *pytorch_wheels, *packages, *key;
+	uint32_t older_from, wheels_from; /* the first releases in `older_wheels` and in `wheels` */
+	uint32_t newest;
+	const char *pythons; /* for which AMD builds torch */
+};
+
+/* The releases in which AMD ships a target. Each is 0 if there is none. */
+struct supply {
+	const char *targets;
+	uint32_t first, last; /* in the line that ends at 7.2 */
+	uint32_t stable;      /* the first in the line after it, which has a package and a wheel for each target */
+	bool nightly;         /* only the nightly builds of that line have it */
+};
+
+enum family { FAMILY_UNKNOWN, FAMILY_DEBIAN, FAMILY_FEDORA, FAMILY_SUSE, FAMILY_ARCH, FAMILY_NIX };
+
+struct manager {
+	const char *install, *refresh; /* commands */
+	const char *vulkan, *venv;     /* packages */
+	const char *repositories;      /* the directory of its .repo files */
+};
+
+struct distribution {
+	const char *ids, *version; /* as in /etc/os-release */
+	enum family family;
+	const struct manager *manager;
+	const char *repository; /* AMD's directory for it */
+	uint32_t release;       /* of its own ROCm */
+	const char *packages, *targets;
+};
+
+extern const struct downloads downloads;
+
+const struct supply *supply_of(gfx_id gfx);       /* all zero for a target that AMD never shipped */
+const char *releases_text(enum feature feature);  /* those of AMD's that have it: 7.2, and from 7.11 */
+bool release_suits(uint32_t release, gfx_id gfx); /* its runtime has the fixes that this target needs */
+const struct distribution *distribution_find(const struct list *ids, const char *version); /* all zero if unknown */
+gfx_id distribution_target(const struct distribution *distribution, gfx_id gfx); /* as which its ROCm serves it, or 0 */
 
 /* ---- code.c ---- */
 

@@ -106,14 +106,13 @@ static const char *why_hidden(const struct verdict *v, size_t i)
 static const char *why_unsupported(const struct verdict *v, const struct gpu *gpu)
 {
 	if (!gpu->gfx)
-		return "the driver reports no target for it";
+		return "the driver does not say which chip it has";
 	if (code_is_shadowed(&v->machine->code, gpu->gfx))
-		return text_format("the loader takes %s, which has no kernels for %s",
-				   v->machine->rocm.loaded[LIB_ROCBLAS], gfx_name(gpu->gfx));
+		return text_format("programs load %s, which has no code for %s", v->machine->rocm.loaded[LIB_ROCBLAS],
+				   gfx_name(gpu->gfx));
 	if (targets_have(&v->machine->code.targets, gpu->gfx))
-		return text_format("this release of the runtime does not know %s", gfx_name(gpu->gfx));
-	return text_format("this ROCm has no kernels for %s, nor for a target that is sound for it",
-			   gfx_name(gpu->gfx));
+		return text_format("this release of ROCm does not know its chip, %s", gfx_name(gpu->gfx));
+	return text_format("this ROCm has no code for its chip, %s", gfx_name(gpu->gfx));
 }
 
 static const char *why_needs_env(const struct verdict *v, size_t i)
@@ -129,17 +128,18 @@ static const char *why_needs_env(const struct verdict *v, size_t i)
 	if (now->override && !plan_accepts(v, i, now->gfx))
 		return text_format("%s %s %s", setting_text(now->override->name, now->override->value),
 				   now->gfx && gfx_fit(m->gpus[i].gfx, now->gfx) == FIT_NEVER ? "cannot work on"
-											      : "leaves no kernels for",
+											      : "leaves no code for",
 				   real);
 	if (!plan_accepts(v, i, now->gfx))
-		return text_format("this ROCm cannot serve %s, but its %s kernels %s", real,
-				   gfx_name(v->fates[i].target),
-				   gfx_fit(m->gpus[i].gfx, v->fates[i].target) == FIT_SOUND ? "fit" : "may fit");
+		return text_format(
+			"this ROCm has no code for its chip, %s, but the code for %s %s on it with an override", real,
+			gfx_name(v->fates[i].target),
+			gfx_fit(m->gpus[i].gfx, v->fates[i].target) == FIT_SOUND ? "runs" : "may run");
 	if (machine_lacks_path(m, &m->env))
-		return text_format("the loader does not search %s", m->rocm.dir);
+		return text_format("programs do not look for libraries in %s", m->rocm.dir);
 	if (now->hip_index == NOWHERE)
 		return "the exports of an earlier eval hide it";
-	return "today's variables do not work in every release that this runtime may be";
+	return "this ROCm's release is unknown, and today's variables work only in some";
 }
 
 static const char *why_ready(const struct verdict *v, size_t i)
@@ -149,7 +149,7 @@ static const char *why_ready(const struct verdict *v, size_t i)
 	if (now->override && now->gfx != v->machine->gpus[i].gfx)
 		return text_format("it runs as %s, by %s", gfx_name(now->gfx),
 				   setting_text(now->override->name, now->override->value));
-	return text_format("this ROCm has kernels for %s", gfx_name(now->gfx));
+	return text_format("this ROCm has code for %s", gfx_name(now->gfx));
 }
 
 const char *reason_for_gpu(const struct verdict *v, size_t i)
@@ -165,7 +165,8 @@ const char *reason_for_gpu(const struct verdict *v, size_t i)
 	case STATUS_HIDDEN:
 		return why_hidden(v, i);
 	case STATUS_TOO_OLD:
-		return text_format("%s is older than gfx9, and no ROCm in use has kernels for it", gfx_name(gpu->gfx));
+		return text_format("its chip, %s, is older than Vega (gfx9), and no ROCm in use has code for it",
+				   gfx_name(gpu->gfx));
 	case STATUS_NO_MEMORY:
 		return "the driver reports no memory for it";
 	case STATUS_NO_ROCM:
@@ -227,7 +228,7 @@ const char *reason_for_change(const struct verdict *v, const struct change *chan
 	if (text_same(change->value, env_get(&v->own, change->name)))
 		return "takes back an earlier export";
 	if (text_same(change->name, VAR_LIBRARY_PATH))
-		return "lets the loader find ROCm";
+		return "lets programs find ROCm";
 	if (text_same(change->name, VAR_HIP))
 		return text_format("shows programs only %s", indexes_where(v, &view, NULL));
 	if (text_same(change->name, VAR_ROCR))
@@ -235,6 +236,6 @@ const char *reason_for_change(const struct verdict *v, const struct change *chan
 	if (text_same(change->name, VAR_CUDA))
 		return "agrees with HIP's mask, as vLLM and Ray demand";
 	if (gfx_parse_override(change->value, &gfx))
-		return text_format("runs %s on the %s kernels", indexes_where(v, &view, change->name), gfx_name(gfx));
-	return gfx_parse_override(change->old, &gfx) ? "is wrong for a GPU, or leads to no kernels" : "is malformed";
+		return text_format("runs %s on the code for %s", indexes_where(v, &view, change->name), gfx_name(gfx));
+	return gfx_parse_override(change->old, &gfx) ? "is wrong for a GPU, or leads to no code" : "is malformed";
 }

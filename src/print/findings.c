@@ -1,25 +1,67 @@
 /* The text form of --doctor. */
 #include "print.h"
 
-#include <inttypes.h>
+static void print_fix(struct output *out, const struct report *report, const struct finding *finding)
+{
+	const char *label = text_same(finding->fix_kind, "cure") ? "Cure" : "To see more";
+
+	for (const struct finding *earlier = report->findings; earlier < finding; earlier++) {
+		if (text_same(earlier->fix, finding->fix)) {
+			buf_printf(&out->text, "  %s: the command under %s, above.\n", label, earlier->id);
+			return;
+		}
+	}
+	if (finding->caution)
+		print_wrapped(out, "  ", finding->caution + 1);
+	/* On a line of its own, to be pasted. */
+	buf_printf(&out->text, "  %s:\n\n      %s%s%s\n", label, out->colour ? "\033[1m" : "",
+		   quote_terminal(finding->fix), out->colour ? "\033[0m" : "");
+}
+
+static void print_summary(struct output *out, const struct report *report)
+{
+	const size_t errors = (size_t)report->top.error_count.value;
+	uint32_t *ready = mem_alloc(report->gpu_count, sizeof *ready);
+	struct buf line = { 0 };
+	size_t count = 0;
+
+	if (errors)
+		buf_add(&line, text_count(errors, "error"));
+	if (report->warning_count)
+		buf_item(&line, " and ", text_count(report->warning_count, "warning"));
+	buf_add(&line, line.length ? "." : "No fault found.");
+	for (size_t i = 0; i < report->gpu_count; i++)
+		if (report->gpus[i].fate->status == STATUS_READY)
+			ready[count++] = report->gpus[i].fate->index;
+	if (report->top.ready_count.known)
+		buf_printf(&line, " %s %s ready.", count ? gpus_text(ready, count) : "No GPU",
+			   count > 1 ? "are" : "is");
+	print_wrapped(out, "", line.data);
+}
 
 void print_findings(struct output *out, const struct report *report)
 {
-
 	for (size_t i = 0; i < report->finding_count; i++) {
 		const struct finding *finding = &report->findings[i];
 
 		buf_printf(&out->text, "%s: %s\n", coloured(out, finding->severity), finding->id);
-		print_wrapped(out, "  ", finding->message);
-		if (finding->fix) /* on one line, to be pasted */
-			buf_printf(&out->text, "  Run: %s\n", quote_terminal(finding->fix));
+		print_wrapped(out, "  ",
+			      finding->caution
+				      ? text_copy(finding->message, (size_t)(finding->caution - finding->message))
+				      : finding->message);
+		if (finding->fix)
+			print_fix(out, report, finding);
 		buf_char(&out->text, '\n');
 	}
-	if (report->top.error_count.value || report->warning_count)
-		buf_printf(&out->text, "%" PRId64 " error(s), %zu warning(s). ", report->top.error_count.value,
-			   report->warning_count);
-	else
-		buf_add(&out->text, "No fault found. ");
-	buf_printf(&out->text, "%s of %zu GPU(s) ready.\n",
-		   field_human(field_find(&machine_schema, "ready_count"), &report->top), report->gpu_count);
+	if (report->offers_exports) {
+		print_wrapped(out, "",
+			      "An export ends with its shell. To make it last, add it to ~/.bashrc or the like.");
+		buf_char(&out->text, '\n');
+	}
+	for (size_t i = 0; i < report->sound.count; i++) {
+		buf_add(&out->text, i ? "" : "Checked and found sound\n");
+		print_wrapped(out, "  ", report->sound.items[i]);
+		buf_add(&out->text, i + 1 < report->sound.count ? "" : "\n");
+	}
+	print_summary(out, report);
 }

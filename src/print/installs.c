@@ -29,7 +29,7 @@ void print_installs(struct output *out, const struct report *report)
 		buf_printf(&out->text, "    status     %s\n", coloured(out, row->status));
 		if (row->problem)
 			print_wrapped(out, "    problem    ", row->problem);
-		print_wrapped(out, "    release    ", row->version ? row->version : "not recorded");
+		print_wrapped(out, "    release    ", row->version ? row->version : "unknown");
 		print_wrapped(out, "    found by   ", row->origin);
 		if (*row->targets)
 			print_wrapped(out, "    rocBLAS    ", spaced(row->targets));

@@ -62,11 +62,18 @@ static size_t run_length(const struct report *report, size_t first)
 	return length;
 }
 
+static bool is_shared(const struct gpu_row *row)
+{
+	return row->gpu->integrated.value && row->memory_total.known;
+}
+
 static const char *overview_cell(const struct output *out, const struct field *field, const struct gpu_row *row,
 				 size_t run)
 {
-	if (run > 1 && text_same(field->key, "index"))
-		return text_format("%" PRIu32 "-%" PRIu32, row->fate->index, row[run - 1].fate->index);
+	if (text_same(field->key, "index"))
+		return text_format("%" PRIu32 "%s%s", row->fate->index,
+				   run > 1 ? text_format("-%" PRIu32, row[run - 1].fate->index) : "",
+				   is_shared(row) ? "*" : "");
 	if (run > 1 && text_same(field->key, "memory_total"))
 		return text_format("%zu x %s", run, field_human(field, row));
 	if (text_same(field->key, "busy_percent") && text_same(row->power_state, "suspended"))
@@ -115,6 +122,12 @@ static void print_gpus(struct output *out, const struct report *report)
 	while (live_count && grid_width(&grid, 1) > out->width)
 		grid = overview_grid(out, report, --live_count);
 	grid_print(out, &grid, grid_width(&grid, 2) > out->width ? 1 : 2);
+	for (size_t i = 0; i < report->gpu_count; i++) {
+		if (is_shared(&report->gpus[i])) {
+			buf_add(&out->text, "* Its memory is shared with the system.\n");
+			return;
+		}
+	}
 }
 
 static void print_reasons(struct output *out, const struct report *report)
@@ -140,12 +153,12 @@ static void print_reasons(struct output *out, const struct report *report)
 static const char *driver_text(const struct report *report)
 {
 	const struct machine_row *top = &report->top;
-	const char *kernel = top->kernel ? text_format(", kernel %s", top->kernel) : "";
+	const char *kernel = top->kernel ? text_format(", Linux %s", top->kernel) : "";
 
 	if (!report->machine->driver_loaded)
 		return text_format("amdgpu is not loaded%s", kernel);
 	return text_format("amdgpu %s%s",
-			   top->driver_version ? text_format("%s (DKMS)", top->driver_version) : "(in-tree)", kernel);
+			   top->driver_version ? text_format("%s (DKMS)", top->driver_version) : "(built in)", kernel);
 }
 
 static const char *rocm_text(const struct report *report)
@@ -156,8 +169,33 @@ static const char *rocm_text(const struct report *report)
 		return "unknown";
 	if (!rocm->dir)
 		return install_status(rocm) == ROCM_ABSENT ? "none found" : "assumed, by --targets";
-	return text_format("%s in %s%s%s", rocm->version ? rocm->version : "an unrecorded release", rocm->dir,
-			   install_flaw(rocm) ? ", " : "", install_flaw(rocm) ? report->top.rocm_status : "");
+	return text_format("%s%sin %s%s%s%s", rocm->version ? rocm->version : "", rocm->version ? " " : "", rocm->dir,
+			   rocm->version ? "" : " (version unknown)", install_flaw(rocm) ? ", " : "",
+			   install_flaw(rocm) ? report->top.rocm_status : "");
+}
+
+static void print_overrides(struct output *out, const struct report *report)
+{
+	const struct env *env = &report->machine->env;
+	uint32_t *indexes = mem_alloc(report->gpu_count, sizeof *indexes);
+
+	for (size_t v = 0; v < env->count; v++) {
+		size_t count = 0;
+		const char *target = NULL;
+
+		for (const struct gpu_row *row = report->gpus; row < report->gpus + report->gpu_count; row++) {
+			if (report->verdict.now.gpus[row->gpu - report->machine->gpus].override == &env->vars[v] &&
+			    row->gfx_effective) {
+				indexes[count++] = row->fate->index;
+				target = row->gfx_effective;
+			}
+		}
+		if (count)
+			print_wrapped(out, "Override ",
+				      text_format("%s runs %s as %s",
+						  setting_text(env->vars[v].name, env->vars[v].value),
+						  gpus_text(indexes, count), target));
+	}
 }
 
 static void print_system(struct output *out, const struct report *report)
@@ -165,10 +203,11 @@ static void print_system(struct output *out, const struct report *report)
 	buf_char(&out->text, '\n');
 	print_wrapped(out, "Driver   ", driver_text(report));
 	print_wrapped(out, "ROCm     ", rocm_text(report));
+	print_overrides(out, report);
 	if (report->verdict.withheld_count && report->verdict.withheld_count < report->machine->gpu_count)
 		print_wrapped(out, "Withheld ",
-			      text_format("%zu more GPU(s), which this job or container was not given",
-					  report->verdict.withheld_count));
+			      text_format("%s, which this job or container was not given",
+					  text_count(report->verdict.withheld_count, "more GPU")));
 	for (size_t i = 0; i < report->other_count; i++) {
 		const struct other_row *other = &report->others[i];
 
@@ -190,6 +229,32 @@ static void print_changes(struct output *out, const struct report *report)
 	}
 }
 
+static void print_next(struct output *out, const struct report *report)
+{
+	struct list ids = { 0 };
+
+	for (size_t i = 0; i < report->finding_count; i++)
+		if (report->findings[i].level != SEVERITY_NOTE)
+			list_add_once(&ids, report->findings[i].id);
+
+	if (report->wants_doctor)
+		print_wrapped(out, "Next: ",
+			      text_format("gpuinfo --doctor says what is wrong%s, and what to do.",
+					  ids.count ? text_format(" (%s)", list_join(&ids, ", ")) : ""));
+	if (report->offers_exports)
+		print_wrapped(out, "Next: ",
+			      text_format("eval $(gpuinfo --env) applies these exports%s. To make them last, add that "
+					  "line to ~/.bashrc or the like.",
+					  out->narrowed ? ", given the same options" : ""));
+	else if (!report->wants_doctor && !report->verdict.usable_count)
+		buf_add(&out->text, "Nothing to do: programs will use the CPU.\n");
+	else if (!report->wants_doctor)
+		print_wrapped(out, "Ready: ",
+			      report->verdict.earlier.count ? "this shell has the exports. To make them last, have "
+							      "eval $(gpuinfo --env) in ~/.bashrc or the like."
+							    : "there is nothing to export.");
+}
+
 static void print_overview(struct output *out, const struct report *report)
 {
 	if (report->gpu_count)
@@ -204,14 +269,7 @@ static void print_overview(struct output *out, const struct report *report)
 	if (report->offers_exports)
 		print_changes(out, report);
 	buf_char(&out->text, '\n');
-	if (report->wants_doctor)
-		buf_add(&out->text, "Next: gpuinfo --doctor finds the cause, and gives its cure.\n");
-	if (report->offers_exports)
-		buf_printf(&out->text, "Next: eval $(gpuinfo --env) applies these exports%s.\n",
-			   out->narrowed ? ", given the same options" : "");
-	else if (!report->wants_doctor)
-		buf_add(&out->text, report->verdict.usable_count ? "Ready: there is nothing to export.\n"
-								 : "Nothing to do: programs will use the CPU.\n");
+	print_next(out, report);
 }
 
 void print_table(struct output *out, const struct report *report)

@@ -1,4 +1,5 @@
-/* Reads what explains a fault: accounts, containers, boot options. Of each file it keeps only the lines it needs. */
+/* Reads what explains a fault: accounts, the distribution, boot options. Of each file it keeps only the lines it needs.
+ */
 #include "read.h"
 
 #include <inttypes.h>
@@ -84,21 +85,6 @@ static void read_accounts(struct reader *r)
 	}
 }
 
-static const char *container_kind(struct reader *r)
-{
-	const char *declared = env_get(&r->machine->env, "container");
-
-	if (env_get(&r->machine->env, "KUBERNETES_SERVICE_HOST"))
-		return "kubernetes";
-	if (exists(r, "/.singularity.d"))
-		return "apptainer";
-	if (exists(r, "/run/.containerenv"))
-		return "podman";
-	if (exists(r, "/.dockerenv"))
-		return "docker";
-	return declared && *declared ? declared : first_line(r, "/run/systemd/container");
-}
-
 /* A container seldom has /sys/fs/selinux, so a label of the form user:role:type is evidence enough. */
 static const char *selinux_label(struct reader *r)
 {
@@ -112,19 +98,28 @@ static const char *selinux_label(struct reader *r)
 static void keep_distribution(const char *line, struct buf *kept, void *unused)
 {
 	(void)unused;
-	if (text_after(line, "ID=") || text_after(line, "ID_LIKE="))
+	if (text_after(line, "ID=") || text_after(line, "ID_LIKE=") || text_after(line, "VERSION_ID="))
 		buf_printf(kept, "%s\n", line);
 }
 
-static const char *distribution_family(struct reader *r)
+static const struct distribution *read_distribution(struct reader *r)
 {
-	const struct list lines = kept_lines(r, "/etc/os-release", keep_distribution);
-	const struct list words = text_words(list_join(&lines, " "), " =\"'");
+	const struct list lines = kept_lines(
+		r, exists(r, "/etc/os-release") ? "/etc/os-release" : "/usr/lib/os-release", keep_distribution);
+	const char *id = "", *like = "", *version = r->machine->from_format_1 ? "unknown" : "none";
 
-	for (size_t i = 0; i < words.count; i++)
-		if (text_in(words.items[i], "debian fedora arch suse nixos"))
-			return words.items[i];
-	return list_has(&words, "ubuntu") ? "debian" : NULL;
+	for (size_t i = 0; i < lines.count; i++) {
+		const struct list words = text_words(strchr(lines.items[i], '='), "=\"' \r");
+		const char *value = list_join(&words, " ");
+
+		if (text_after(lines.items[i], "ID="))
+			id = value;
+		else
+			*(text_after(lines.items[i], "ID_LIKE=") ? &like : &version) = value;
+	}
+	const struct list ids = text_words(text_format("%s %s", id, like), " ");
+
+	return distribution_find(&ids, version);
 }
 
 static void keep_blocking_options(const char *line, struct buf *kept, void *unused)
@@ -204,20 +199,35 @@ static void read_conda_libstdcxx(struct reader *r)
 	}
 }
 
+static void read_pip(struct reader *r)
+{
+	const char *venv = env_get(&r->machine->env, "VIRTUAL_ENV");
+
+	if (venv && *venv && !r->machine->from_format_1 && !exists(r, path_join(read_absolute(r, venv), "bin/pip")))
+		r->machine->host.pipless = read_absolute(r, venv);
+}
+
 void host_read(struct reader *r)
 {
 	struct machine *m = r->machine;
 	struct host *host = &m->host;
+	const char *real = NULL;
 	bool unbound = false;
 	uint64_t major = 0;
 
 	if (text_same(scan_number(first_line(r, "/sys/class/kfd/kfd/dev"), 10, &major), ":0"))
 		host->kfd_major = KNOWN(major);
 	read_accounts(r);
-	host->container = container_kind(r);
-	host->distribution = distribution_family(r);
+	sandbox_read(r);
+	host->distribution = read_distribution(r);
+	host->is_x86_64 = text_same(r->root->identity.cpu, "x86_64");
+	host->lacks_kfd = !m->gpu_count && m->driver_loaded && !m->from_format_1 &&
+			  error_is_absence(root_resolve(r->root, "/sys/class/kfd", &real));
+	if (r->needs & NEED_INSTALLS) /* only the doctor's words depend on it */
+		vulkan_read(r);
 	host->selinux_label = selinux_label(r);
 	read_conda_libstdcxx(r);
+	read_pip(r);
 	for (size_t i = 0; i < m->other_count; i++)
 		unbound |= m->others[i]->vendor.value == VENDOR_AMD && !m->others[i]->driver;
 	if (unbound)

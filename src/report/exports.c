@@ -40,7 +40,7 @@ void list_next_steps(struct report *report)
 {
 	const struct verdict *v = &report->verdict;
 
-	report->wants_doctor = wants_doctor(report);
+	report->wants_doctor |= wants_doctor(report);
 	report->offers_exports = v->change_count && !v->unproven && !report->machine->unsure;
 	for (size_t i = 0; i < v->change_count; i++)
 		add_export(report, v->changes[i].name, v->changes[i].value, reason_for_change(v, &v->changes[i]));

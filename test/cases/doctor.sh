@@ -15,7 +15,8 @@ for parts in "$working" 'gpu 8060s; rocm 7.2.0' 'gpu mi300x partitions=8; other 
 done
 gives 'ok ready_count>=1 found 1 ok error_count=0 found 0' --check
 machine "$working"
-gives 'No fault found. 1 of 1 GPU(s) ready.' --doctor
+g --doctor
+is "${out##*"$nl"}" 'No fault found. GPU 0 is ready.'
 
 t 'a host with other vendors alone'
 machine 'other 10de 2704 nvidia; other 8086 a780 i915'
@@ -227,9 +228,9 @@ finds ''
 notes torch-not-rocm
 
 t 'no ROCm, or a part of one'
-machine 'gpu rx6700xt; text /etc/os-release ID=nobara "ID_LIKE=\"rhel fedora\""'
+machine 'gpu rx6700xt; text /etc/os-release ID=nobara VERSION_ID=43 "ID_LIKE=\"rhel fedora\""'
 finds error:rocm-absent
-is "$fix" 'sudo dnf install hipblas'
+is "$fix" 'sudo dnf install rocblas hipblas'
 machine 'gpu rx6700xt; only="libhsa-runtime64 libamdhip64 libamd_comgr"; rocm 6.4.0; text /etc/os-release ID=arch'
 finds error:no-blas
 is "$fix" 'sudo pacman -S hipblas'
@@ -336,15 +337,15 @@ g
 has "$(flat "$out")" 'AMD Radeon RX 7900 XTX at 0000:f1:00.0, no driver, not available to ROCm'
 
 t 'the driver is missing, blocked, or another'
-machine 'other 1002 744c none; echo user 0 0'
+machine 'other 1002 744c none; rocm 6.4.0; echo user 0 0'
 finds error:driver-absent
 is "$fix" 'modprobe amdgpu'
 for option in nomodeset modprobe.blacklist=nouveau,amdgpu module_blacklist=amdgpu; do
-	machine "other 1002 744c none; text /proc/cmdline 'root=UUID=secret quiet $option'"
+	machine "other 1002 744c none; rocm 6.4.0; text /proc/cmdline 'root=UUID=secret quiet $option'"
 	finds error:driver-blocked
 	has "$message" "'$option' in /proc/cmdline"
 done
-directory 'other 1002 744c none; text /etc/modprobe.d/a.conf "# blacklist amdgpu" "options amdgpu dc=1" "blacklist amdgpu_x"; text /etc/modprobe.d/b.conf "blacklist amdgpu"'
+directory 'other 1002 744c none; rocm 6.4.0; text /etc/modprobe.d/a.conf "# blacklist amdgpu" "options amdgpu dc=1" "blacklist amdgpu_x"; text /etc/modprobe.d/b.conf "blacklist amdgpu"'
 finds error:driver-blocked
 if sed --version >/dev/null 2>&1; then # the command is for GNU sed
 	sh -c "$(printf '%s' "${fix%% &&*}" | sed "s|^sudo ||; s| /etc/| $root/etc/|")"
@@ -352,10 +353,10 @@ if sed --version >/dev/null 2>&1; then # the command is for GNU sed
 else
 	skip 'the cure for a blacklisted driver needs GNU sed'
 fi
-machine 'other 1002 744c vfio-pci'
+machine 'other 1002 744c vfio-pci; rocm 6.4.0'
 finds error:wrong-driver
 machine 'other 1002 67b0 radeon'
-finds error:wrong-driver
+finds 'error:wrong-driver error:rocm-absent'
 
 t 'set-up: a card that is too old for KFD'
 machine 'driver; other 1002 6606 amdgpu'
@@ -368,12 +369,12 @@ finds error:too-old
 is "$fix" 'sudo rm /dev/dri/renderD128'
 
 t 'set-up: a service starts before the driver'
-machine 'driver; other 1002 73df none'
+machine 'driver; other 1002 73df none; rocm 6.4.0'
 finds error:driver-absent
 has "$message" 'still starting'
 
 t 'set-up: KFD skipped a card for lack of PCIe atomics'
-machine 'driver; other 1002 67df amdgpu'
+machine 'driver; other 1002 67df amdgpu; rocm 6.0.2 803'
 finds error:not-in-kfd
 has "$message" atomics
 

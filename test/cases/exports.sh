@@ -32,7 +32,7 @@ for pair in cezanne:900:9.0.0 rx7800xt:1100:11.0.0 780m:1102:11.0.2 860m:1150:11
 done
 for pair in 780m:1100 rx7600:1100 rx5700xt:1030 radeonvii:900 8060s:1100 mi210:908; do
 	machine "gpu ${pair%:*}; rocm 6.4.0 ${pair#*:}"
-	refuses 0 'no AMD GPU is usable: this ROCm has no kernels' --env
+	refuses 0 'no AMD GPU is usable: this ROCm has no code' --env
 	is "$(flat "$out")" 'export GPUINFO_BACKEND=cpu; export GPUINFO_COUNT=0;'
 done
 

@@ -10,7 +10,7 @@ machine 'gpus raphael rx6700xt; rocm 6.4.0'
 g
 has "$out" '1   AMD Radeon RX 6700 XT    gfx1031 12.0 GiB 11.0 GiB   7%  45C   21W needs-env'
 holds test "$(widest)" -le 80
-is "${out##*"$nl"}" 'Next: eval $(gpuinfo --env) applies these exports.'
+has "$(flat "$out")" 'Next: eval $(gpuinfo --env) applies these exports. To make them last, add that line to ~/.bashrc'
 lacks "$out" "$(printf '\033')"
 vars=COLUMNS=120
 g
@@ -40,7 +40,7 @@ fi
 t 'each export has its reason'
 machine 'gpus 780m rx6700xt; tarball /opt/rocm; echo value /opt/rocm/.info/version 6.1.0; echo CUDA_VISIBLE_DEVICES=1; echo HSA_OVERRIDE_GFX_VERSION='
 g
-for reason in "agrees with HIP's mask" 'shows programs only GPU 1' 'runs GPU 1 on the gfx1030 kernels' 'lets the loader find' 'hides the other GPUs'; do
+for reason in "agrees with HIP's mask" 'shows programs only GPU 1' 'runs GPU 1 on the code for gfx1030' 'lets programs find' 'hides the other GPUs'; do
 	has "$out" "$reason"
 done
 

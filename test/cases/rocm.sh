@@ -89,7 +89,7 @@ directory 'gpu 8060s; torch 2.9.1+rocm7.10.0; only="libhsa-runtime64 libamdhip64
 with VIRTUAL_ENV=/home/user/venv
 in_use complete $SITE/_rocm_sdk_libraries_gfx1151/lib 7.10.0
 exports ''
-finds ''
+finds warning:old-runtime
 with
 in_use complete $SITE/_rocm_sdk_libraries_gfx1151/lib 7.10.0 --rocm $SITE/_rocm_sdk_core
 in_use complete $SITE/_rocm_sdk_libraries_gfx1151/lib 7.10.0 --rocm /home/user/venv

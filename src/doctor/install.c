@@ -1,0 +1,335 @@
+/* What to install for a GPU: one whole command line, from its target, the distribution and the Python environment. */
+#include "doctor.h"
+
+#include <string.h>
+
+#define VENV "~/rocm-venv"
+#define THEN_EXPORT " && eval $(gpuinfo --env)"
+
+/* One question. `others` are the targets of the other GPUs that matter, which an install should serve too. */
+struct order {
+	const struct doctor *d;
+	gfx_id gfx;
+	struct targets others;
+	enum wish wish;
+	const char *prefix; /* of the Python environment that may be changed */
+	bool with_torch;
+};
+
+const char *doctor_package(const struct doctor *d, const char *packages)
+{
+	const struct manager *manager = d->machine->host.distribution->manager;
+	const char *sudo = d->machine->host.distribution->family == FAMILY_NIX ? "" : doctor_sudo(d);
+
+	if (!manager || !packages)
+		return NULL;
+	return text_format("%s%s%s %s", manager->refresh ? text_format("%s%s && ", sudo, manager->refresh) : "", sudo,
+			   manager->install, packages);
+}
+
+struct advice doctor_vulkan(const struct doctor *d)
+{
+	const struct host *host = &d->machine->host;
+	const struct manager *manager = host->distribution->manager;
+	const char *state =
+		host->vulkan.value ? ", whose driver is installed" : ", whose driver (Mesa's RADV) is not installed";
+	const char *install = host->vulkan.value || !manager ? NULL : doctor_package(d, manager->vulkan);
+
+	return (struct advice){ text_format(" llama.cpp and Ollama can use the card through Vulkan instead%s.",
+					    host->vulkan.known ? state : ""),
+				install ? install : "vulkaninfo --summary", !install };
+}
+
+static const char *history(gfx_id gfx)
+{
+	const struct supply *supply = supply_of(gfx);
+	const char *name = gfx_name(gfx);
+
+	if (supply->last && supply->stable)
+		return text_format(" AMD's ROCm has code for %s in %s to %s, and again from %s.", name,
+				   release_text(supply->first), release_text(supply->last),
+				   release_text(supply->stable));
+	if (supply->last)
+		return text_format(" AMD's last release with code for %s was %s.", name, release_text(supply->last));
+	if (supply->stable)
+		return text_format(" AMD's ROCm has code for %s from %s.", name,
+				   release_text(supply->first ? supply->first : supply->stable));
+	return text_format(" No release by AMD has code for %s.", name);
+}
+
+static const char *borrowing(gfx_id gfx, gfx_id target)
+{
+	return target == gfx ? "" : text_format(" (the code for %s runs on it, with an override)", gfx_name(target));
+}
+
+/* As which target AMD's builds of today serve a GPU, or 0. */
+static gfx_id amd_target(gfx_id gfx, bool nightly)
+{
+	const gfx_id choices[] = { gfx, gfx_stand_in(gfx) };
+
+	for (size_t i = 0; i < COUNT(choices); i++)
+		if (supply_of(choices[i])->stable || (nightly && supply_of(choices[i])->nightly))
+			return choices[i];
+	return 0;
+}
+
+/* Those of the order's targets that they serve, each after the prefix. */
+static const char *devices(const struct order *o, bool nightly, const char *prefix, const char *separator)
+{
+	struct targets targets = { 0 };
+
+	targets_add(&targets, amd_target(o->gfx, nightly));
+	for (size_t i = 0; i < o->others.count; i++)
+		if (amd_target(o->others.ids[i], nightly))
+			targets_add(&targets, amd_target(o->others.ids[i], nightly));
+	return text_format("%s%s", prefix, targets_text(&targets, text_format("%s%s", separator, prefix)));
+}
+
+static struct advice from_amd(const char *what, const char *command)
+{
+	return (struct advice){ text_format(" The command %s. If its address has moved, see %s", what, downloads.page),
+				command };
+}
+
+static const char *pip(const char *prefix)
+{
+	return text_format("%s -m pip", prefix ? quote_sh(path_join(prefix, "bin/python3")) : "python3");
+}
+
+/* The index that the wheels in use came from, if it has a wheel for each target. */
+static const char *own_index(const struct machine *m, const char *torch_release, gfx_id gfx)
+{
+	const uint32_t release = m->rocm.hip.oldest;
+
+	if (!m->rocm.dir || !strstr(m->rocm.dir, "/_rocm_sdk_") || strstr(m->rocm.dir, "/_rocm_sdk_libraries_"))
+		return NULL;
+	if (torch_release && strchr(torch_release, 'a')) /* 10.1.0a20260901 */
+		return amd_target(gfx, true) ? downloads.nightly_wheels : NULL;
+	if (!amd_target(gfx, false) || release < downloads.older_from)
+		return NULL;
+	if (text_same(torch_release, release_text(release))) /* AMD's own builds give three numbers */
+		return text_format("%s%s", downloads.pytorch_wheels, release_text(release));
+	return release < downloads.wheels_from ? downloads.older_wheels : downloads.wheels;
+}
+
+struct advice doctor_add_device(const struct doctor *d, gfx_id gfx)
+{
+	const struct python *python = &d->machine->python;
+	const char *version = python->torch_is_rocm ? python->torch_version : NULL;
+	const char *index = own_index(d->machine, version ? text_after(strstr(version, "+rocm"), "+rocm") : NULL, gfx);
+
+	if (!index || (python->torch_dir && !doctor_is_name(version, ".+")))
+		return (struct advice){ 0 };
+	const char *device = gfx_name(amd_target(gfx, index == downloads.nightly_wheels));
+
+	return from_amd("adds this GPU's wheel to the ones installed",
+			text_format("%s install --index-url %s %s", pip(python->prefix), index,
+				    version ? text_format("'torch[device-%s]==%s'", device, version)
+					    : text_format("'rocm[libraries,device-%s]'", device)));
+}
+
+/* pip would call the packages that are there satisfied, and wheels for one family of GPUs would stay in use. */
+static const char *clear_environment(const struct order *o)
+{
+	const struct machine *m = o->d->machine;
+	const char *wheel =
+		m->rocm.dir && m->rocm.by_python ? text_after(path_base(path_dir(m->rocm.dir)), "_rocm_sdk_") : NULL;
+	const char *runner = pip(o->prefix);
+	struct buf out = { 0 };
+
+	if (text_same(m->host.pipless, o->prefix))
+		buf_printf(&out, "%s -m ensurepip && ", quote_sh(path_join(o->prefix, "bin/python3")));
+	if (m->python.torch_dir || wheel)
+		buf_printf(&out, "%s uninstall -y%s%s%s && ", runner,
+			   m->python.torch_dir ? " torch torchvision torchaudio" : "",
+			   wheel ? " rocm rocm-sdk-core rocm-sdk-devel" : "",
+			   doctor_is_name(wheel, "_") ? text_format(" rocm_sdk_%s", wheel) : "");
+	return text_format("%s%s", buf_text(&out), runner);
+}
+
+static const char *make_environment(const struct doctor *d)
+{
+	const struct manager *manager = d->machine->host.distribution->manager;
+	const char *tools = manager ? doctor_package(d, manager->venv) : NULL;
+
+	return text_format("%s%spython3 -m venv " VENV " && . " VENV "/bin/activate && pip", tools ? tools : "",
+			   tools ? " && " : "");
+}
+
+static struct advice wheels(const struct order *o, bool nightly)
+{
+	const gfx_id target = amd_target(o->gfx, nightly);
+
+	if (!target || !o->d->machine->host.is_x86_64)
+		return (struct advice){ 0 };
+	const char *extras = devices(o, nightly, "device-", ",");
+
+	return from_amd(
+		text_format("installs AMD's %s%s in %s%s", nightly ? "untested nightly " : "",
+			    o->with_torch ? text_format("PyTorch (for Python %s) and ROCm", downloads.pythons) : "ROCm",
+			    o->prefix ? "the active Python environment"
+				      : "a new Python environment, to be activated in each shell",
+			    borrowing(o->gfx, target)),
+		text_format("%s install --index-url %s %s%s", o->prefix ? clear_environment(o) : make_environment(o->d),
+			    nightly ? downloads.nightly_wheels : downloads.wheels,
+			    o->with_torch ? text_format("'torch[%s]' 'torchvision[%s]' torchaudio", extras, extras)
+					  : text_format("'rocm[libraries,%s]'", extras),
+			    target == o->gfx ? "" : THEN_EXPORT));
+}
+
+static const char *add_repository(const struct doctor *d)
+{
+	const struct distribution *system = d->machine->host.distribution;
+	const char *sudo = doctor_sudo(d);
+
+	if (system->manager->repositories)
+		return text_format("printf '[amdrocm]\\nname=ROCm\\nbaseurl=%s/%s/x86_64/\\ngpgcheck=1\\ngpgkey=%s\\n' "
+				   "| %stee %s/amdrocm.repo",
+				   downloads.packages, system->repository, downloads.key, sudo,
+				   system->manager->repositories);
+	return text_format("%s && %scurl -fsSL --create-dirs -o /etc/apt/keyrings/amdrocm.asc %s && echo 'deb "
+			   "[signed-by=/etc/apt/keyrings/amdrocm.asc] "
+			   "%s/%s/ stable main' | %stee /etc/apt/sources.list.d/amdrocm.list",
+			   doctor_package(d, "curl ca-certificates"), sudo, downloads.key, downloads.packages,
+			   system->repository, sudo);
+}
+
+static const char *amd_packages(const struct order *o, uint32_t release)
+{
+	const char *names = devices(o, false, text_format("amdrocm%s-", release_text(release)), " ");
+
+	return text_format("%s" THEN_EXPORT, doctor_package(o->d, names));
+}
+
+/* A system package is of no use behind a complete ROCm that the search finds first. */
+static bool is_outranked(const struct machine *m)
+{
+	return install_status(&m->rocm) == ROCM_COMPLETE && !text_in(m->rocm.origin, "ld.so.cache distribution") &&
+	       (!m->rocm.is_private || m->rocm.by_python);
+}
+
+static struct advice new_repository(const struct order *o)
+{
+	const struct machine *m = o->d->machine;
+	const gfx_id target = amd_target(o->gfx, false);
+	bool fits = target && m->host.distribution->repository && m->host.is_x86_64 && !is_outranked(m);
+
+	for (size_t i = 0; i < m->install_count; i++)
+		fits &= !text_after(m->installs[i].dir, "/opt/rocm"); /* the packages would go there too */
+	if (!fits)
+		return (struct advice){ 0 };
+	return from_amd(text_format("adds AMD's repository, and installs its ROCm %s%s", release_text(downloads.newest),
+				    borrowing(o->gfx, target)),
+			text_format("%s && %s", add_repository(o->d), amd_packages(o, downloads.newest)));
+}
+
+/* One more package from the repository of AMD's that the ROCm in use came from. */
+static struct advice own_repository(const struct order *o)
+{
+	const struct install *rocm = &o->d->machine->rocm;
+	const struct distribution *system = o->d->machine->host.distribution;
+	const uint32_t release = rocm->hip.oldest;
+	const struct supply *supply = supply_of(supply_of(o->gfx)->first ? o->gfx : gfx_stand_in(o->gfx));
+	const char *command = NULL;
+
+	if (system->family != FAMILY_DEBIAN && !(system->manager && system->manager->repositories))
+		return (struct advice){ 0 };
+	if (text_after(rocm->dir, "/opt/rocm/core-") && amd_target(o->gfx, false) && release >= downloads.older_from)
+		command = amd_packages(o, release);
+	else if (text_after(rocm->dir, "/opt/rocm-") && install_status(rocm) == ROCM_NO_BLAS && supply->first &&
+		 release >= supply->first && (!supply->last || release <= supply->last) &&
+		 release_suits(release, o->gfx))
+		command = doctor_package(o->d, "hipblas");
+	return (struct advice){ " The command adds the missing package.", command };
+}
+
+static struct advice own_packages(const struct order *o)
+{
+	const struct machine *m = o->d->machine;
+	const struct distribution *system = m->host.distribution;
+	const gfx_id target = distribution_target(system, o->gfx);
+	const bool has_them =
+		text_in(m->rocm.origin, "ld.so.cache distribution nix") || text_same(m->rocm.dir, "/opt/rocm/lib");
+	bool fits = target && !(has_them && install_status(&m->rocm) != ROCM_NO_BLAS);
+
+	for (size_t i = 0; i < o->others.count; i++)
+		fits &= distribution_target(system, o->others.ids[i]) || !amd_target(o->others.ids[i], false);
+	if (!fits)
+		return (struct advice){ 0 };
+	return (struct advice){
+		text_format(" The distribution's own packages serve this GPU%s.", borrowing(o->gfx, target)),
+		text_format("%s%s", doctor_package(o->d, system->packages), target == o->gfx ? "" : THEN_EXPORT)
+	};
+}
+
+/* The sources, best first. */
+static struct advice best_source(const struct order *o)
+{
+	const bool in_python = o->prefix || o->with_torch, may_add = o->wish == WISH_MORE;
+	const struct advice none = { 0 }, own = o->wish == WISH_TORCH ? none : own_packages(o);
+	const struct advice sources[] = {
+		may_add ? doctor_add_device(o->d, o->gfx) : none,
+		in_python ? wheels(o, false) : none,
+		may_add && !in_python ? own_repository(o) : none,
+		o->with_torch || is_outranked(o->d->machine) ? none : own,
+		new_repository(o),
+		wheels(o, false),
+		wheels(o, true),
+		own,
+	};
+
+	for (size_t i = 0; i < COUNT(sources); i++)
+		if (sources[i].command)
+			return sources[i];
+	return none;
+}
+
+static struct advice advise(const struct order *o)
+{
+	const struct advice source = best_source(o);
+	const bool offers_vulkan =
+		gfx_has_graphics(o->gfx) && (!source.command || strstr(source.command, downloads.nightly_wheels));
+	const struct advice vulkan =
+		offers_vulkan ? doctor_vulkan(o->d) : (struct advice){ "", "gpuinfo --libs", true };
+
+	if (source.command)
+		return (struct advice){ text_format("%s%s%s", history(o->gfx), vulkan.message, source.message),
+					source.command };
+	return (struct advice){ text_format("%s No %s that is known for this system serves it.%s", history(o->gfx),
+					    o->wish == WISH_TORCH ? "PyTorch" : "ROCm", vulkan.message),
+				vulkan.command, vulkan.only_looks };
+}
+
+/* The discrete GPUs' targets, or failing those, all. A card that the driver does not offer counts if no other does. */
+static struct targets targets_that_matter(const struct doctor *d)
+{
+	const struct machine *m = d->machine;
+	struct targets all = { 0 }, discrete = { 0 };
+
+	for (size_t i = 0; i < (m->gpu_count ? d->report->gpu_count : m->other_count); i++) {
+		const gfx_id gfx = m->gpu_count ? d->report->gpus[i].gpu->gfx : doctor_card_target(m->others[i]);
+
+		if (arch_find(gfx) || (gfx && !all.count))
+			targets_add(gfx_has(gfx, TRAIT_APU) && !gfx_has(gfx, TRAIT_SAVE_AREA) ? &all : &discrete, gfx);
+	}
+	return discrete.count ? discrete : all;
+}
+
+struct advice doctor_advice(struct doctor *d, gfx_id gfx, enum wish wish)
+{
+	const bool spared = doctor_torch_is_for_nvidia(d);
+
+	if (!d->wanted.count)
+		d->wanted = targets_that_matter(d);
+	if (!gfx && d->wanted.count)
+		gfx = d->wanted.ids[d->wanted.count - 1];
+	if (!gfx)
+		return (struct advice){ " Once the GPU can be reached, the doctor names the install that fits it.",
+					"gpuinfo --doctor", true };
+	struct advice *advice = doctor_memo(d, text_format("%s %d", gfx_name(gfx), (int)wish));
+
+	if (!advice->message)
+		*advice = advise(&(struct order){ d, gfx, d->wanted, wish, spared ? NULL : d->machine->python.prefix,
+						  wish == WISH_TORCH || (d->machine->python.torch_dir && !spared) });
+	return *advice;
+}

@@ -1,0 +1,194 @@
+/* Findings about GPUs that the ROCm in use has no code for, or that its runtime mishandles. */
+#include "doctor.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+static const struct install *install_serving(const struct machine *m, gfx_id gfx)
+{
+	for (size_t i = 0; i < m->install_count; i++) {
+		const struct install *other = &m->installs[i];
+
+		if (install_status(other) == ROCM_COMPLETE && !text_same(other->dir, m->rocm.dir) &&
+		    (targets_have(&other->targets, gfx) || targets_have(&other->targets, gfx_stand_in(gfx))))
+			return other;
+	}
+	return NULL;
+}
+
+/* Makes another install the one that gpuinfo judges and that the loader finds first. The loader splits and expands. */
+static const char *switch_to(struct doctor *d, const struct install *other)
+{
+	struct advice *kept = doctor_memo(d, other->dir);
+
+	if (kept->message || other->is_private || d->machine->rocm.by_python || strpbrk(other->dir, ":;$"))
+		return kept->command;
+	const char *path = env_get(&d->verdict->own, VAR_LIBRARY_PATH);
+	struct env env = env_copy(&d->verdict->own);
+
+	env_set(&env, VAR_LEDGER, NULL);
+	env_set(&env, "ROCM_PATH", text_in(path_base(other->dir), "lib lib64") ? path_dir(other->dir) : other->dir);
+	env_set(&env, VAR_LIBRARY_PATH, path && *path ? text_format("%s:%s", other->dir, path) : other->dir);
+	*kept = (struct advice){ "", doctor_exports(d, &env, other) };
+	return kept->command;
+}
+
+static const char *gamble(const struct doctor *d, gfx_id gfx)
+{
+	const struct list names = gfx_gambles(gfx);
+	gfx_id target = 0;
+
+	for (size_t i = 0; i < names.count; i++)
+		if (gfx_scan(names.items[i], &target) && plan_serves(d->verdict, target))
+			return text_format(" " VAR_OVERRIDE "=%s would run the %s code on it, at the risk of hangs and "
+							    "wrong results, so --env does not set that.",
+					   gfx_dotted(target), gfx_name(target));
+	return "";
+}
+
+/* Another install that is there, else hiding it from programs that have another GPU, else a new install. */
+static struct advice way_to_code(struct doctor *d, gfx_id gfx, const char *hide)
+{
+	const struct machine *m = d->machine;
+	const struct install *other = install_serving(m, gfx);
+	const char *command = other ? switch_to(d, other) : NULL;
+	const char *hint = other ? text_format(" The ROCm in %s does serve it.", other->dir) : gamble(d, gfx);
+
+	if (command)
+		return (struct advice){ hint, command };
+	struct advice advice = gfx ? doctor_advice(d, gfx, WISH_MORE)
+				   : (struct advice){ " Use a newer Linux kernel.", "uname -r", true };
+
+	if (hide)
+		return (struct advice){
+			text_format(
+				"%s The command hides it from them; after that, the doctor says what would serve it.",
+				hint),
+			hide
+		};
+	if (m->rocm.is_private && !m->rocm.by_python)
+		hint = text_format(
+			"%s A program that brings its own ROCm uses no other: update it, or use its Vulkan back end.",
+			hint);
+	advice.message = text_format("%s%s", hint, advice.message);
+	return advice;
+}
+
+static void examine_unserved(struct doctor *d, const struct gpu_row *row)
+{
+	const struct machine *m = d->machine;
+	const int32_t hip_index = doctor_sight(d, row)->hip_index;
+	const bool in_the_way = hip_index != NOWHERE && d->verdict->usable_count;
+	const char *hide = in_the_way ? doctor_plan(d) : NULL;
+	enum severity severity = hip_index == NOWHERE ? SEVERITY_NOTE : SEVERITY_WARNING;
+
+	if (in_the_way && row->gpu->integrated.value && !verdict_is_masked(d->verdict))
+		return; /* it is igpu-visible */
+	if (!d->verdict->usable_count || hip_index == 0)
+		severity = SEVERITY_ERROR;
+	if (in_the_way && !hide)
+		hide = doctor_exports_with(d, d->verdict->masks.hip.name ? d->verdict->masks.hip.name : VAR_ROCR, NULL);
+	struct advice *serves = doctor_memo(d, "targets");
+
+	if (!serves->message)
+		serves->message = text_format("%s serves %.400s.", m->rocm.dir ? m->rocm.dir : "The assumed ROCm",
+					      targets_text(&m->code.targets, " "));
+	doctor_advise(d, row->fate->status == STATUS_TOO_OLD ? FINDING_TOO_OLD : FINDING_NO_KERNELS, severity, row,
+		      text_format("%s, so programs fail on it. %s", row->reason, serves->message),
+		      way_to_code(d, row->gpu->gfx, hide));
+}
+
+/* Returns whether the kernels that would serve this GPU are there, but damaged. */
+static bool examine_damage(struct doctor *d, const struct gpu_row *row)
+{
+	const struct install *rocm = &d->machine->rocm;
+
+	for (size_t i = 0; i < rocm->kernel_fault_count && install_status(rocm) == ROCM_COMPLETE; i++) {
+		const struct kernel_fault *fault = &rocm->kernel_faults[i];
+
+		if (fault->gfx != row->gpu->gfx && (row->fate->target || fault->gfx != gfx_stand_in(row->gpu->gfx)))
+			continue;
+		doctor_advise(d, FINDING_ROCM_BROKEN, row->fate->target ? SEVERITY_WARNING : SEVERITY_ERROR, row,
+			      text_format("this ROCm's code for %s is damaged: %s. Reinstall its rocBLAS, or install "
+					  "another ROCm.",
+					  gfx_name(fault->gfx), problem_text(&fault->problem)),
+			      doctor_advice(d, row->gpu->gfx, WISH_ANOTHER));
+		return true;
+	}
+	return false;
+}
+
+static void examine_runtime(struct doctor *d, const struct gpu_row *row)
+{
+	const struct install *rocm = &d->machine->rocm;
+
+	if (gfx_has(row->gpu->gfx, TRAIT_SAVE_AREA) && fate_is_usable(row->fate) &&
+	    !releases_any_has(rocm->hsa, FEATURE_SAVE_AREA))
+		doctor_advise(d, FINDING_OLD_RUNTIME, SEVERITY_WARNING, row,
+			      text_format("the ROCm in %s lacks a fix that %s needs, so programs may hang or die of "
+					  "page faults. The fix is in %s.",
+					  rocm->dir, row->gfx, releases_text(FEATURE_SAVE_AREA)),
+			      doctor_advice(d, row->gpu->gfx, WISH_ANOTHER));
+}
+
+void doctor_old_gpus(struct doctor *d)
+{
+	struct machine cured = *d->machine;
+	struct list nodes = { 0 };
+
+	if (d->verdict->now.failure != FAILS_OLD_GPU)
+		return;
+	cured.gpus = mem_copy(cured.gpus, cured.gpu_count, sizeof *cured.gpus);
+	for (size_t i = 0; i < cured.gpu_count; i++) {
+		if (cured.gpus[i].render.path && !gpu_is_withheld(&cured.gpus[i]) &&
+		    (gfx_is_old(cured.gpus[i].gfx) || i == d->verdict->now.culprit)) {
+			list_add(&nodes, cured.gpus[i].render.path);
+			cured.gpus[i].render.error = ENOENT;
+		}
+	}
+	const char *stops = text_format("GPU %" PRIu32 " is older than Vega (gfx9), and ROCm %s does not start for any "
+						       "GPU while it can open such a card; no variable helps.",
+					d->verdict->fates[d->verdict->now.culprit].index, old_gpu_releases());
+
+	if (nodes.count + d->verdict->withheld_count >= cured.gpu_count) {
+		doctor_advise(d, FINDING_TOO_OLD, SEVERITY_ERROR, NULL, stops,
+			      doctor_advice(d, cured.gpus[d->verdict->now.culprit].gfx, WISH_ANOTHER));
+		return;
+	}
+	doctor_add(d, FINDING_TOO_OLD, SEVERITY_ERROR, NULL,
+		   text_format("%s Use ROCm %s or older, leave the card out of the container, or hide it until the "
+			       "next boot, as the command does.",
+			       stops, release_text(release_before(releases_with(FEATURE_OLD_STOPS_ALL).oldest))),
+		   text_format("%srm %s", doctor_sudo(d), list_join(&nodes, " ")))
+		->caution = "a desktop on that card loses its 3D acceleration, and may end.";
+	doctor_suppose(d, cured);
+	d->settled = d->count;
+}
+
+void doctor_kernels(struct doctor *d)
+{
+	const struct machine *m = d->machine;
+	const bool complete = install_status(&m->rocm) == ROCM_COMPLETE;
+
+	for (size_t i = 0; i < m->other_count && complete && !m->gpu_count; i++) {
+		const gfx_id gfx = doctor_card_target(m->others[i]);
+
+		if (gfx && !plan_serves(d->verdict, gfx) && !plan_serves(d->verdict, gfx_stand_in(gfx)))
+			doctor_advise(
+				d, FINDING_NO_KERNELS, SEVERITY_ERROR, NULL,
+				text_format("The ROCm in use has no code for this card's chip, %s.", gfx_name(gfx)),
+				way_to_code(d, gfx, NULL));
+	}
+	for (size_t i = 0; i < d->report->gpu_count; i++) {
+		const struct gpu_row *row = &d->report->gpus[i];
+
+		if (!fate_is_judged(row->fate) || examine_damage(d, row) || code_is_shadowed(&m->code, row->gpu->gfx))
+			continue;
+		if (row->fate->status == STATUS_TOO_OLD && !complete)
+			doctor_add(d, FINDING_TOO_OLD, SEVERITY_NOTE, row, text_format("%s.", row->reason), NULL);
+		else if (row->fate->status == STATUS_TOO_OLD || row->fate->status == STATUS_UNSUPPORTED)
+			examine_unserved(d, row);
+		examine_runtime(d, row);
+	}
+}

@@ -1,0 +1,70 @@
+/* Tells which kind of container or sandbox this process is in. */
+#include "read.h"
+
+#include <string.h>
+
+/* The first that fits. Toolbox and distrobox carry the marks of Podman or Docker too. */
+static const struct {
+	const char *kind, *mark;
+	const char *variable; /* holds its name */
+	bool needs_both;
+} sandboxes[] = {
+	{ "flatpak", "/.flatpak-info", "FLATPAK_ID" },
+	{ "apptainer", "/.singularity.d", "APPTAINER_CONTAINER" },
+	{ "kubernetes", NULL, "KUBERNETES_SERVICE_HOST" },
+	{ "distrobox", "/run/.toolboxenv", "CONTAINER_ID", true },
+	{ "toolbox", "/run/.toolboxenv" },
+	{ "podman", "/run/.containerenv" },
+	{ "docker", "/.dockerenv" },
+	{ "incus", "/dev/incus/sock" },
+	{ "lxd", "/dev/lxd/sock" },
+};
+
+static void keep_prefixed(const char *line, struct buf *kept, void *prefix)
+{
+	if (text_after(line, prefix))
+		buf_printf(kept, "%s\n", line);
+}
+
+/* What follows the prefix, on the first line that has it. */
+static const char *value_in(struct reader *r, const char *path, const char *prefix)
+{
+	const char *kept = "";
+
+	(void)root_filter(r->root, path, keep_prefixed, text_format("%s", prefix), &kept);
+	kept = text_after(kept, prefix);
+	return kept && *kept && *kept != '\n' ? text_copy(kept, strcspn(kept, "\n")) : NULL;
+}
+
+static const char *declared_kind(struct reader *r)
+{
+	const char *kind = env_get(&r->machine->env, "container");
+
+	if (!kind || !*kind)
+		kind = value_in(r, "/run/systemd/container", "");
+	if (!kind && !r->machine->host.uid) /* only root may read it */
+		kind = value_in(r, "/proc/1/environ", "container=");
+	if (text_same(kind, "lxc") && r->machine->kernel && strstr(r->machine->kernel, "-pve"))
+		return "proxmox";
+	return kind;
+}
+
+void sandbox_read(struct reader *r)
+{
+	struct host *host = &r->machine->host;
+
+	for (size_t i = 0; i < COUNT(sandboxes) && !host->container; i++) {
+		const char *name = sandboxes[i].variable ? env_get(&r->machine->env, sandboxes[i].variable) : NULL;
+		const char *real = NULL;
+		const bool marked = sandboxes[i].mark && !root_resolve(r->root, sandboxes[i].mark, &real);
+
+		if (sandboxes[i].needs_both ? marked && name : marked || name) {
+			host->container = sandboxes[i].kind;
+			host->container_name = name;
+		}
+	}
+	if (!host->container)
+		host->container = declared_kind(r);
+	if (text_same(host->container, "flatpak") && !host->container_name)
+		host->container_name = value_in(r, "/.flatpak-info", "name=");
+}
