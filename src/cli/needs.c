@@ -9,9 +9,9 @@ static uint32_t needs_of_table(const struct request *request)
 {
 	const uint32_t every_key = schema_needs(&machine_schema) | schema_needs(&gpu_schema);
 
-	if (!(request->mode->takes & TAKES_COLUMNS) || request->column_count)
+	if (request->mode->schemas[1] != &gpu_schema || request->column_count)
 		return 0;
-	if (request->format != FORMAT_TEXT)
+	if (request->format != FORMAT_TEXT || !(request->mode->takes & TAKES_COLUMNS))
 		return every_key;
 	return NEED_FINDINGS & ~(uint32_t)(NEED_TARGETS | NEED_INSTALLS | NEED_OPEN | NEED_COUNTERS);
 }
@@ -19,8 +19,8 @@ static uint32_t needs_of_table(const struct request *request)
 uint32_t needs_of(const struct request *request)
 {
 	const struct selectors *selectors = &request->selectors;
-	uint32_t needs =
-		request->mode->needs | needs_of_table(request) | (selectors->pick ? NEED_PLAN | NEED_MEMORY : 0);
+	uint32_t needs = request->mode->needs | needs_of_table(request) |
+			 (selectors->pick ? NEED_PLAN | NEED_MEMORY | NEED_HEALTH | NEED_COUNTERS : 0);
 
 	for (size_t i = 0; i < request->column_count; i++)
 		needs |= request->columns[i]->needs;

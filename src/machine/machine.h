@@ -69,8 +69,9 @@ enum need {
 	NEED_OPEN = 1 << 16,     /* opens the device nodes of GPUs that are awake */
 	NEED_HEALTH = 1 << 17,   /* firmware, limits and the driver's settings */
 	NEED_COUNTERS = 1 << 18, /* error counters */
-	NEED_ALL = (1 << 19) - 1,
-	NEED_FINDINGS = NEED_ALL & ~(NEED_LINKS | NEED_PROCESSES | NEED_LABELS)
+	NEED_SLOW = 1 << 19,     /* what takes long, and only a key shows */
+	NEED_ALL = (1 << 20) - 1,
+	NEED_FINDINGS = NEED_ALL & ~(NEED_LINKS | NEED_PROCESSES | NEED_LABELS | NEED_SLOW)
 };
 
 struct device {
@@ -86,7 +87,7 @@ struct device {
 
 enum vendor { VENDOR_AMD = 0x1002, VENDOR_NVIDIA = 0x10de, VENDOR_INTEL = 0x8086 };
 
-enum power_state { POWER_UNKNOWN, POWER_ACTIVE, POWER_SUSPENDED };
+enum power_state { POWER_UNKNOWN, POWER_ACTIVE, POWER_SUSPENDED, POWER_FAILED };
 
 struct health;
 

@@ -64,6 +64,7 @@ void pci_read_others(struct reader *r);
 /* sensors.c */
 void sensors_read_power_state(struct reader *r, struct card *card);
 void sensors_read(struct reader *r, struct card *card);
+const char *sensors_dir(struct reader *r, const struct card *card); /* its hwmon directory, or NULL */
 
 /* names.c and products.c */
 struct name_search {

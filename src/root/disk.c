@@ -324,19 +324,20 @@ int disk_stream(int fd, void (*take)(const char *data, size_t length, void *cont
 {
 	char chunk[MAX_SMALL_FILE + 1];
 	uint64_t size = 0;
-	size_t length = MAX_SMALL_FILE;
 
 	if (!regular_size(fd, &size) && size > MAX_LARGE_FILE)
 		return close_with(fd, ERR_TOO_BIG);
-	for (size_t total = 0; length == MAX_SMALL_FILE; total += length) {
-		const int error = fill(fd, chunk, MAX_SMALL_FILE, &length);
+	/* Each read gets the whole chunk: the driver's list of bad pages seems to end where a line does not fit. */
+	for (size_t total = 0;;) {
+		const ssize_t n = read(fd, chunk, MAX_SMALL_FILE);
 
-		if (error || total + length > MAX_LARGE_FILE)
-			return close_with(fd, error ? error : ERR_TOO_BIG);
-		chunk[length] = '\0';
-		take(chunk, length, context);
+		if (n < 0 && errno == EINTR)
+			continue;
+		if (n <= 0 || (total += (size_t)n) > MAX_LARGE_FILE)
+			return close_with(fd, n <= 0 ? check(n) : ERR_TOO_BIG);
+		chunk[n] = 0;
+		take(chunk, (size_t)n, context);
 	}
-	return close_with(fd, 0);
 }
 
 static void append(const char *data, size_t length, void *buf)

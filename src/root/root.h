@@ -64,6 +64,11 @@ enum { CAPTURE_VERSION = 2 };
 const char *capture_parse(const char *data, size_t length, struct tree *tree);
 const char *capture_text(const struct tree *tree, bool redacted);
 
+/* ---- cgroup.c ---- */
+
+void cgroup_parse(const char *line, struct process *process); /* sets the unit, container and job that it shows */
+const char *cgroup_redact(const char *text, struct list *seen);
+
 /* ---- redact.c ---- */
 
 /* Returns a copy with placeholders, and puts the same ones into the path and the GPU names that the user gave. */
@@ -163,6 +168,12 @@ int path_peek(const struct root *root, const char *real, enum entry_kind *kind, 
 int path_dead_end(const struct root *root, const char *real);
 /* Records the outcome of using a path. Returns its entry if there is content to add. */
 struct entry *path_note(const struct root *root, const char *real, int error);
+
+/* ---- bytes.c ---- */
+
+/* Reads up to `most` bytes of a binary file. Only the filter's text is returned, and captured. */
+typedef const char *byte_filter(const uint8_t *data, size_t length);
+int root_bytes(struct root *root, const char *path, size_t most, byte_filter *filter, char text[MAX_SMALL_FILE]);
 
 /* ---- disk.c: the system calls behind root.c. A `real` path has no links in it. ---- */
 

@@ -61,6 +61,8 @@ figures() {
 		[ "$card" != "$1" ] || break
 	done <"${machines:?}/cards.txt"
 	[ "$card" = "$1" ] || { echo "no card is called $1" >&2 && exit 1; }
+	ecc=0
+	case $card in mi*) ecc=1 ;; esac
 	hive=0 socket=0 link_flags=1 cwsr='cwsr_size 46047232' partitions=1 minor=
 	shift
 	for change; do eval "$change"; done
@@ -73,7 +75,7 @@ kfd_node() { # LOCATION
 	text "$node/properties" 'cpu_cores_count 0' "simd_count $((cus * simds / partitions))" 'mem_banks_count 1' 'io_links_count 1' \
 		"simd_per_cu $simds" "gfx_target_version $target" "device_id $((0x$id))" "location_id $(($1 % 65536))" "domain $(($1 / 65536))" \
 		"drm_render_minor $render_minor" "hive_id $hive" "$cwsr" "max_engine_clk_fcompute $mhz" \
-		"capability $((target >= 90000 || target == 0 ? 671326848 : 4736))" "unique_id $unique_id"
+		"capability $((target >= 90000 || target == 0 ? 671326848 + ecc * 0x100000 : 4736))" "unique_id $unique_id"
 	text "$node/mem_banks/0/properties" 'heap_type 1' "size_in_bytes $((memory / partitions))" "width $bus" "mem_clk_max $mclk"
 	text "$node/io_links/0/properties" 'type 2' "node_to $socket" "flags $link_flags"
 	echo "value $node/gpu_id $((1000 + gpu_number))"

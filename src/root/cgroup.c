@@ -1,0 +1,83 @@
+/* What the names in /proc/PID/cgroup tell of a process, and placeholders that tell the same. */
+#include "root.h"
+
+#include <string.h>
+
+#define LXC "lxc.payload."
+#define JOB "job_"
+
+enum { ID_DIGITS = 64, SHORT_ID_DIGITS = 12 };
+
+/* Docker, Podman, containerd and CRI-O name a group ID, or ENGINE-ID.scope, or SLICE:ENGINE:ID. */
+static const char *container_in(const char *name)
+{
+	const struct list words = text_words(name, "-.:");
+
+	for (size_t i = 0; i < words.count; i++)
+		if (strspn(words.items[i], "0123456789abcdef") == ID_DIGITS && !words.items[i][ID_DIGITS])
+			return text_copy(words.items[i], SHORT_ID_DIGITS);
+	return text_after(name, LXC);
+}
+
+static const char *job_in(const char *name)
+{
+	uint64_t number = 0;
+
+	return parse_number(text_after(name, JOB), 10, UINT64_MAX, &number) ? name + strlen(JOB) : NULL;
+}
+
+static bool is_unit(const char *name)
+{
+	return text_in(strrchr(name, '.'), ".service .scope");
+}
+
+/* The unit is the innermost one of the host: those inside a container mean nothing to the host's systemctl. */
+void cgroup_parse(const char *line, struct process *process)
+{
+	const struct list names = text_words(strchr(line, '/'), "/");
+	bool inside = false;
+
+	for (size_t i = 0; i < names.count && !inside; i++) {
+		const char *name = names.items[i];
+
+		if ((inside = container_in(name) != NULL))
+			process->container = container_in(name);
+		else if (job_in(name))
+			process->job = job_in(name);
+		else if (is_unit(name))
+			process->unit = name;
+	}
+}
+
+static const char *placeholder(const char *name, struct list *seen)
+{
+	const char *container = container_in(name);
+
+	if (text_after(name, "user@") ||
+	    text_in(name, "system.slice user.slice app.slice slurmstepd.scope ollama.service"))
+		return name;
+	const size_t number = list_number(seen, container ? container : name) + 1;
+
+	if (text_after(name, LXC))
+		return text_format(LXC "container%zu", number);
+	if (container)
+		return text_format("%0*zu%0*d", SHORT_ID_DIGITS, number, ID_DIGITS - SHORT_ID_DIGITS, 0);
+	if (job_in(name))
+		return text_format(JOB "%zu", number);
+	return text_format("%s%zu%s", is_unit(name) ? "unit" : "group", number,
+			   is_unit(name) ? strrchr(name, '.') : "");
+}
+
+const char *cgroup_redact(const char *text, struct list *seen)
+{
+	struct list lines = text_split(text, "\n");
+
+	for (size_t i = 0; i < lines.count; i++) {
+		struct list names = text_split(lines.items[i], "/");
+
+		for (size_t j = 1; j < names.count; j++)
+			names.items[j] = *names.items[j] ? placeholder(names.items[j], seen) : "";
+		lines.items[i] = list_join(&names, "/");
+	}
+	return list_join(&lines, "\n");
+}
