@@ -11,19 +11,64 @@ static void read_all(struct root *root, const struct request *request, uint32_t 
 		rocm_read(&reader, request->rocm);
 }
 
+static struct report decide(struct machine *machine, const struct request *request);
+
+static uint64_t report_gist(const struct report report)
+{
+	const struct machine *m = report.machine;
+	const char *const words[] = { report.top.backend,
+				      report.top.rocm_status,
+				      report.top.rocm_version,
+				      report.top.rocm_targets,
+				      m->host.distribution ? m->host.distribution->ids : NULL,
+				      m->host.container,
+				      m->python.torch_version };
+	uint64_t hash = report.export_count + m->install_count * MAX_LIST;
+
+	for (size_t i = 0; i < COUNT(words); i++)
+		hash = text_hash(hash, words[i]);
+	for (size_t i = 0; i < report.gpu_count; i++)
+		hash = text_hash(text_hash(text_hash(hash, report.gpus[i].status), report.gpus[i].gfx_effective),
+				 report.gpus[i].name);
+	for (size_t i = 0; i < report.finding_count; i++)
+		hash = text_hash(text_hash(hash, report.findings[i].id), report.findings[i].severity);
+	return hash;
+}
+
+/* What redaction must leave as it is: the files that are found, the verdicts and the findings. */
+static uint64_t gist(const struct tree *tree, const struct redaction *how)
+{
+	struct request request = *(const struct request *)how->context;
+	struct machine machine;
+	struct root root;
+
+	request.rocm = how->path;
+	request.selectors.gpus = how->gpus;
+	root_replay(&root, tree);
+	const struct tree *found = root_start_recording(&root);
+
+	read_all(&root, &request, needs_of(&request), &machine);
+	return machine.refusal.code ? 0 : found->count + report_gist(decide(&machine, &request));
+}
+
 /* Reads the machine while taking note of every answer. Redaction puts its placeholders into the request too. */
 const struct tree *examine_for_capture(struct root *root, struct request *request, struct machine *machine)
 {
 	const struct tree *recording = root_start_recording(root);
-	struct list *gpus = &request->selectors.gpus;
 
 	*machine = (struct machine){ 0 };
 	if ((request->mode->traits & MODE_CAPTURES) && request->rocm) /* a replay may leave --rocm out */
 		read_all(root, &(struct request){ 0 }, NEED_ALL, machine);
 	if (!machine->refusal.code)
 		read_all(root, request, needs_of(request), machine);
-	gpus->items = mem_copy(gpus->items, gpus->count, sizeof *gpus->items);
-	return request->redact ? redact(recording, machine->host.user, &request->rocm, gpus) : recording;
+	if (!request->redact || machine->refusal.code)
+		return recording;
+	struct redaction how = { machine->host.user, request->rocm, request->selectors.gpus, gist, request };
+	const struct tree *redacted = redact(recording, &how);
+
+	request->rocm = how.path;
+	request->selectors.gpus = how.gpus;
+	return redacted;
 }
 
 static struct report decide(struct machine *machine, const struct request *request)

@@ -98,6 +98,8 @@ static enum exit_status produce(struct output *out, const struct request *reques
 
 	if (refusal)
 		fail(EXIT_IO, "%s", refusal);
+	if (root.capture && root.capture->notice)
+		complain("%s", root.capture->notice);
 	return request->mode->traits & MODE_CAPTURES ? capture(out, &root, *request) : answer(out, &root, request);
 }
 

@@ -4,11 +4,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { MAX_GROUPS = 65536 }; /* of one process, in the kernel */
+
 /* An account, by its number or else by its name. */
 struct query {
 	const struct machine *machine;
 	struct num uid;
 	const char *name;
+	size_t groups; /* that list it */
 };
 
 static const struct device *node_at(const struct machine *m, size_t i)
@@ -57,14 +60,15 @@ static bool matters_to_a_node(const struct machine *m, int64_t gid)
 
 static void keep_membership(const char *line, struct buf *kept, void *context)
 {
-	const struct query *query = context;
+	struct query *query = context;
 	const struct num gid = id_in(line, 2);
 
 	if (!gid.known || !strstr(line, query->name))
 		return;
 	const struct list members = text_words(strrchr(line, ':') + 1, ", \r");
 
-	if (list_has(&members, query->name) && matters_to_a_node(query->machine, gid.value))
+	if (list_has(&members, query->name) && ++query->groups <= MAX_GROUPS &&
+	    matters_to_a_node(query->machine, gid.value))
 		buf_printf(kept, "%.*s:x:%" PRId64 ":%s\n", (int)strcspn(line, ":"), line, gid.value, query->name);
 }
 
@@ -106,6 +110,7 @@ static void read_sudo_user(struct reader *r)
 
 	for (size_t i = 0; i < groups.count; i++)
 		*APPEND(rights.gids, rights.gid_count) = (uint32_t)id_in(groups.items[i], 2).value;
+	rights_sort(&rights);
 	add_account(m, NULL, query.name, &rights);
 }
 

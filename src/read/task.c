@@ -78,6 +78,7 @@ static int read_status(struct reader *r, struct task *task)
 				*APPEND(rights->gids, rights->gid_count) = id_at(&words, j, &error);
 		has_uid |= text_same(key, "Uid");
 	}
+	rights_sort(rights);
 	if (!has_capabilities && !rights->uid)
 		rights->capabilities = UINT64_MAX;
 	return error || has_uid ? error : ERR_MALFORMED;
@@ -158,7 +159,7 @@ static void add_members(struct reader *r, const char *top, struct list *pids)
 			continue;
 		const struct list lines = lines_of(r, dirs.items[i], "cgroup.procs", keep_all, &error);
 
-		for (size_t j = 0; j < lines.count; j++)
+		for (size_t j = 0; j < lines.count && pids->count < MAX_DIR_ENTRIES; j++)
 			list_add(pids, lines.items[j]);
 		for (size_t j = 0; j < names.count && dirs.count < MAX_SUBGROUPS; j++)
 			list_add(&dirs, path_join(dirs.items[i], names.items[j]));
@@ -168,17 +169,20 @@ static void add_members(struct reader *r, const char *top, struct list *pids)
 /* The main process is not marked. It is the first whose parent is outside. A pid of another namespace shows as 0. */
 static int find_main(struct reader *r, struct list *pids, struct task *task)
 {
-	int error = ENOENT;
+	struct tree members = { 0 };
 
 	list_sort(pids);
-	for (size_t i = 0; i < pids->count && i < MAX_LIST; i++) {
+	for (size_t i = 0; i < pids->count; i++)
+		(void)tree_number(&members, pids->items[i]);
+	for (size_t i = 0; i < pids->count; i++) {
 		uint64_t pid = 0;
 
 		if (!parse_number(pids->items[i], 10, INT32_MAX, &pid) || !pid)
 			continue;
-		error = task_read(r, (uint32_t)pid, task);
+		const int error = task_read(r, (uint32_t)pid, task);
+
 		if (error ? !error_is_absence(error) && error != ESRCH
-			  : !task->parent || !list_has(pids, text_format("%" PRIu32, task->parent)))
+			  : !task->parent || !tree_find(&members, text_format("%" PRIu32, task->parent)))
 			return error;
 	}
 	return ENOENT;

@@ -6,14 +6,20 @@
 
 enum { MAX_CAPTURE_LINE = 1 << 20, MAX_DEPTH = 128, MAX_ENTRIES = 200000, MAX_PATH_BYTES = 2 * MAX_LARGE_FILE };
 enum { MAX_CODE_WORDS = 16384 }; /* more than offload_parse() can give */
+enum { LONG_LINE = 40 };         /* nothing wraps a shorter one */
+
+#define WRAPPED "this looks like the rest of the line before; get the capture again, as a file and not wrapped"
 
 struct parser {
 	struct tree *tree;
 	const char *dir;    /* of the last `in` line */
 	struct entry *open; /* the text file that | lines add to */
 	struct buf content;
-	size_t settings;   /* of variables */
-	size_t path_bytes; /* of all paths so far, written out in full */
+	size_t line; /* its number */
+	bool in_body;
+	bool after_long, after_text; /* the line before was long; it was a variable or a | line */
+	size_t settings;             /* of variables */
+	size_t path_bytes;           /* of all paths so far, written out in full */
 	const char *problem;
 };
 
@@ -52,6 +58,8 @@ static char *to_ascii(const char *data, size_t length)
 
 static const char *unescape(struct parser *p, const char *text)
 {
+	if (!strchr(text, '\\'))
+		return text;
 	char *plain = text_copy(text, strlen(text)), *end = plain;
 
 	for (; *text; text++) {
@@ -125,6 +133,7 @@ static struct entry *add_entry(struct parser *p, const char *word, enum entry_ki
 	entry->unreachable = entry->runnable = false;
 	entry->label = entry->script = NULL;
 	entry->code = NULL;
+	entry->env = NULL;
 	return entry;
 }
 
@@ -215,11 +224,10 @@ static void parse_code(struct parser *p, const struct list *words)
 
 static void parse_environ(struct parser *p, const struct list *words)
 {
-	struct entry *entry = add_entry(p, words->items[1], ENTRY_ENVIRON);
+	struct env *env = entry_at(p, words->items[1])->env = mem_alloc(1, sizeof *env);
 
-	entry->env = (struct env){ 0 };
 	for (size_t i = 2; i < words->count; i++)
-		if (!set_variable(p, &entry->env, text_after(words->items[i], "set=")))
+		if (!set_variable(p, env, text_after(words->items[i], "set=")))
 			refuse(p, "an environment has only set=NAME=value");
 }
 
@@ -253,6 +261,8 @@ static void parse_device(struct parser *p, const struct list *words)
 			refuse(p, text_format("a device has no '%s'", word));
 		device->has_owner |= text_after(word, "mode=") != NULL;
 	}
+	if (device->acl && strlen(device->acl) > MAX_SMALL_FILE)
+		refuse(p, "the ACL is too long");
 	device->error = opened ? error_number(p, opened) : device->access_error;
 }
 
@@ -342,6 +352,13 @@ static bool parse_pair(struct parser *p, const char *kind, const char *first, co
 	return true;
 }
 
+static bool is_attribute(const char *word)
+{
+	const size_t length = name_length(word);
+
+	return word[length] == '=' && length && length < sizeof "unreadable" && *word >= 'a';
+}
+
 static void parse_statement(struct parser *p, const char *line)
 {
 	static const struct {
@@ -364,21 +381,27 @@ static void parse_statement(struct parser *p, const char *line)
 			return;
 		}
 	}
-	if (!(words.count == 2 && parse_short(p, words.items[0], words.items[1])) &&
-	    !(words.count == 3 && parse_pair(p, words.items[0], words.items[1], words.items[2])))
-		refuse(p, text_format("cannot understand '%.60s'", line));
+	if (words.count > 1 && is_attribute(words.items[1]) && strchr(line, '='))
+		refuse(p, WRAPPED);
+	else if (!(words.count == 2 && parse_short(p, words.items[0], words.items[1])) &&
+		 !(words.count == 3 && parse_pair(p, words.items[0], words.items[1], words.items[2])))
+		refuse(p, text_format("cannot understand '%.60s'%s", line,
+				      p->after_long ? "; was the line before wrapped?" : ""));
 }
 
-static bool parse_setting(struct parser *p, const char *text)
+static bool is_setting(const char *text)
 {
-	return text[name_length(text)] == '=' && set_variable(p, &p->tree->identity.env, unescape(p, text));
+	return text && name_length(text) && text[name_length(text)] == '=';
 }
 
-/* Takes the line if it is NAME=value, or export and unset commands as --env and --doctor print them. */
-static bool parse_variable(struct parser *p, const char *line)
+static bool is_read(const char *setting)
 {
-	if (!text_after(line, "export ") && !text_after(line, "unset "))
-		return parse_setting(p, line);
+	return env_is_read(text_copy(setting, name_length(setting))) || text_after(setting, "KUBERNETES_SERVICE_HOST=");
+}
+
+/* Takes export and unset commands as --env and --doctor print them. */
+static void parse_commands(struct parser *p, const char *line)
+{
 	const struct list commands = text_words(line, ";");
 
 	for (size_t i = 0; i < commands.count && !p->problem; i++) {
@@ -387,9 +410,25 @@ static bool parse_variable(struct parser *p, const char *line)
 
 		if (name && !name[name_length(name)])
 			env_set(&p->tree->identity.env, name, NULL);
-		else if (!setting || strpbrk(setting, " '\"$") || !parse_setting(p, setting))
+		else if (!is_setting(setting) || strpbrk(setting, " '\"$"))
 			refuse(p, text_format("cannot understand '%.60s'; write NAME=value, with no quotes", command));
+		else
+			(void)set_variable(p, &p->tree->identity.env, unescape(p, setting));
 	}
+}
+
+/* Takes the line if it sets variables. One that we do not read may be the rest of a line, which would then be cut. */
+static bool parse_variables(struct parser *p, const char *line)
+{
+	if (text_after(line, "export ") || text_after(line, "unset "))
+		parse_commands(p, line);
+	else if (!is_setting(line))
+		return false;
+	else if (!is_read(line) && p->in_body &&
+		 (is_attribute(line) || (p->after_long && p->after_text && p->tree->version == 1)))
+		refuse(p, WRAPPED);
+	else
+		(void)set_variable(p, &p->tree->identity.env, unescape(p, line));
 	return true;
 }
 
@@ -407,50 +446,123 @@ static char *next_line(char **rest)
 	return line + strspn(line, " \t>");
 }
 
-/* The format version, if the line is a capture's first. A fence may be on the same line. */
+/* The format version, if the line is a capture's first. A fence or a forum's tag may come before it. */
 static bool parse_header(const char *line, uint64_t *version)
 {
-	const char *rest = text_after(line + strspn(line, "`"), CAPTURE_MAGIC);
+	const char *magic = strstr(line, CAPTURE_MAGIC), *rest = text_after(magic, CAPTURE_MAGIC);
 
-	return rest && is_space(*rest) && parse_number(rest + strspn(rest, " \t"), 10, UINT64_MAX, version);
+	if (!magic || !is_space(*rest))
+		return false;
+	while (magic > line && is_space(magic[-1]))
+		magic--;
+	return (magic == line || strchr("`]>}", magic[-1]) || text_after(line, "```")) &&
+	       parse_number(rest + strspn(rest, " \t"), 10, UINT64_MAX, version);
+}
+
+static bool is_closing(const char *text)
+{
+	return *text == '`' || text_after(text, "~~~") || text_after(text, "[/") || text_after(text, "</") ||
+	       *text == '{';
+}
+
+/* What follows `end` on the line, if it is that one. */
+static const char *after_end(const char *line)
+{
+	const char *rest = text_after(line, "end");
+
+	rest = rest ? rest + strspn(rest, " \t") : NULL;
+	return rest && (!*rest || is_closing(rest)) ? rest : NULL;
+}
+
+/* Whether a line below `end` is an edit. With more words after its value, it is a command or a sentence. */
+static bool is_edit(const char *line)
+{
+	const char *exported = text_after(line, "export "), *name = text_after(line, "unset ");
+
+	if (name)
+		return !name[name_length(name)] || name[name_length(name)] == ';';
+	if (exported) /* one with quotes is an edit too, which is then refused */
+		return is_setting(exported) && !is_space(exported[strcspn(exported, " \t;'\"")]);
+	return is_setting(line) && !strpbrk(line, " \t");
+}
+
+/* Edits that were appended count, unless someone's words go on after them. Those that do not count are told of. */
+static void parse_below(struct parser *p, char *rest, bool closed)
+{
+	struct list lines = { 0 };
+	const size_t end = p->line;
+	size_t edits = 0;
+	uint64_t version = 0;
+
+	for (const char *line = NULL; (line = next_line(&rest)) && !parse_header(line, &version);)
+		list_add(&lines, line);
+	while (!closed && edits < lines.count &&
+	       (!*lines.items[edits] || *lines.items[edits] == '#' || is_edit(lines.items[edits])))
+		edits++;
+	if (edits < lines.count && !is_closing(lines.items[edits]))
+		edits = 0;
+	const bool may_be_a_rest = p->after_long && !closed;
+
+	p->in_body = false;
+	for (size_t i = 0; i < lines.count && !p->problem; i++) {
+		const char *line = lines.items[i], *exported = text_after(line, "export ");
+
+		p->line = end + 1 + i;
+		if (i < edits) {
+			(void)parse_variables(p, line);
+		} else if (may_be_a_rest && after_end(line)) {
+			p->line = end;
+			refuse(p, WRAPPED);
+		} else if (!p->tree->notice && is_setting(exported ? exported : line) &&
+			   is_read(exported ? exported : line)) {
+			p->tree->notice = text_format("line %zu is among words below the capture, so it does not "
+						      "count; an edit goes above 'end'",
+						      p->line);
+		}
+	}
+}
+
+static void parse_line(struct parser *p, const char *line)
+{
+	const size_t length = strlen(line);
+
+	if (length > MAX_CAPTURE_LINE)
+		refuse(p, "the line is too long");
+	else if (is_closing(line))
+		refuse(p, "the capture is truncated: its fence closes before the 'end' line");
+	else if (*line == '|')
+		parse_content(p, line + 1 + (line[1] == ' '));
+	else if (*line && *line != '#' && !parse_variables(p, line))
+		parse_statement(p, line);
+	if (length) {
+		p->after_long = length >= LONG_LINE;
+		p->after_text = *line == '|' || is_setting(line);
+	}
 }
 
 const char *capture_parse(const char *data, size_t length, struct tree *tree)
 {
-	struct parser p = { .tree = tree, .dir = "/" };
+	struct parser p = { .tree = tree, .dir = "/", .line = 1, .in_body = true };
 	char *rest = to_ascii(data, length);
 	const char *line = NULL;
 	uint64_t version = 0;
-	size_t at = 1, last = 0;
 
-	for (; (line = next_line(&rest)) && !parse_header(line, &version); at++)
+	for (; (line = next_line(&rest)) && !parse_header(line, &version); p.line++)
 		continue;
 	if (!line)
-		return "not a capture: no line says '" CAPTURE_MAGIC " 1'";
+		return "not a capture: no line says '" CAPTURE_MAGIC "' and a number";
 	if (!version || version > CAPTURE_VERSION)
-		return text_format("line %zu: the capture has format %llu and this gpuinfo reads formats 1 to %d%s", at,
-				   (unsigned long long)version, CAPTURE_VERSION,
+		return text_format("line %zu: the capture has format %llu and this gpuinfo reads formats 1 to %d%s",
+				   p.line, (unsigned long long)version, CAPTURE_VERSION,
 				   version ? "; get a newer gpuinfo" : "");
 	tree->version = (uint32_t)version;
 	tree->identity.cpu = "x86_64";
 	tree_add(tree, "/")->kind = ENTRY_DIR;
-	while (!p.problem && (line = next_line(&rest))) {
-		last = ++at;
-		if (text_after(line, "end") && !line[3 + strspn(line + 3, "`")])
-			break;
-		if (strlen(line) > MAX_CAPTURE_LINE)
-			refuse(&p, "the line is too long");
-		else if (text_after(line, "```") || text_after(line, "~~~"))
-			refuse(&p, "the capture is truncated: its fence closes before the 'end' line");
-		else if (*line == '|')
-			parse_content(&p, line + 1 + (line[1] == ' '));
-		else if (*line && *line != '#' && !parse_variable(&p, line))
-			parse_statement(&p, line);
-	}
-	if (!line || (p.problem && !*rest && !text_after(line, "```")))
-		return text_format("line %zu: the capture is truncated: it has no 'end' line", last ? last : at);
-	/* Variables that were appended to the file count too. */
-	while (!p.problem && (line = next_line(&rest)) && (++at, !*line || parse_variable(&p, line)))
-		continue;
-	return p.problem ? text_format("line %zu: %s", at, p.problem) : NULL;
+	while (!p.problem && (line = next_line(&rest)) && (p.line++, !after_end(line)))
+		parse_line(&p, line);
+	if (!line || (p.problem && !*rest && !is_closing(line)))
+		return text_format("line %zu: the capture is truncated: it has no 'end' line", p.line);
+	if (!p.problem)
+		parse_below(&p, rest, *after_end(line));
+	return p.problem ? text_format("line %zu: %s", p.line, p.problem) : NULL;
 }

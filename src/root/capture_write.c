@@ -5,18 +5,24 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Where a line is wrapped, these could make the rest pass for a line of its own. */
+#define FRAGILE " =#|"
+
+enum { SHORT_LINE = 56 }; /* what wraps a shorter one also wraps our comment, and then the capture is refused */
+
 /*
  * Printable ASCII only, and nothing that a browser or a chat would change: no blank at either end or after another,
- * and no backquote. In a word, no blank at all.
+ * no backquote, and nothing of HTML.
  */
-static const char *escaped(const char *text, bool is_word)
+static const char *escaped(const char *text, const char *also)
 {
 	struct buf out = { 0 };
 
 	for (const char *c = text; *c; c++) {
-		const bool fragile_blank = *c == ' ' && (is_word || c == text || c[-1] == ' ' || !c[1]);
+		const bool fragile_blank = *c == ' ' && (c == text || c[-1] == ' ' || !c[1]);
 
-		if ((unsigned char)*c < ' ' || (unsigned char)*c > '~' || *c == '\\' || *c == '`' || fragile_blank)
+		if ((unsigned char)*c < ' ' || (unsigned char)*c > '~' || fragile_blank ||
+		    (!is_alnum(*c) && (strchr("\\`<>&", *c) || strchr(also, *c))))
 			buf_printf(&out, "\\x%02x", (unsigned char)*c);
 		else
 			buf_char(&out, *c);
@@ -26,7 +32,15 @@ static const char *escaped(const char *text, bool is_word)
 
 static const char *word(const char *text)
 {
-	return escaped(text, true);
+	return escaped(text, FRAGILE);
+}
+
+/* Text that ends a line, after `used` columns. */
+static const char *rest_of_line(const char *text, size_t used)
+{
+	const char *plain = escaped(text, "");
+
+	return used + strlen(plain) <= SHORT_LINE ? plain : escaped(text, FRAGILE);
 }
 
 static void write_text(struct buf *out, const char *name, const char *text)
@@ -42,7 +56,7 @@ static void write_text(struct buf *out, const char *name, const char *text)
 		const bool last = i + 1 == lines.count;
 
 		if (!last || *lines.items[i])
-			buf_printf(out, "|%s%s%s\n", *lines.items[i] ? " " : "", escaped(lines.items[i], false),
+			buf_printf(out, "|%s%s%s\n", *lines.items[i] ? " " : "", rest_of_line(lines.items[i], 4),
 				   last ? "\\c" : "");
 	}
 }
@@ -93,7 +107,7 @@ static void write_environ(struct buf *out, const char *name, const struct env *e
 {
 	buf_printf(out, "environ %s", name);
 	for (size_t i = 0; i < env->count; i++)
-		buf_printf(out, " set=%s", word(text_format("%s=%s", env->vars[i].name, env->vars[i].value)));
+		buf_printf(out, " set=%s=%s", env->vars[i].name, escaped(env->vars[i].value, FRAGILE));
 	buf_char(out, '\n');
 }
 
@@ -133,8 +147,6 @@ static void write_kind(struct buf *out, const char *name, const struct entry *en
 		write_elf(out, name, entry->elf);
 	else if (entry->kind == ENTRY_DEVICE)
 		write_device(out, name, entry->device);
-	else if (entry->kind == ENTRY_ENVIRON)
-		write_environ(out, name, &entry->env);
 }
 
 static void write_entry(struct buf *out, const struct entry *entry)
@@ -147,7 +159,10 @@ static void write_entry(struct buf *out, const struct entry *entry)
 	if (entry->runnable)
 		buf_printf(out, "runnable %s\n", name);
 	if (entry->script && (entry->kind != ENTRY_ELF || entry->error))
-		buf_printf(out, "script %s %s\n", name, *entry->script ? word(entry->script) : "-");
+		buf_printf(out, "script %s %s%s\n", name, *entry->script ? "#" : "-",
+			   word(entry->script + (*entry->script != 0)));
+	if (entry->env)
+		write_environ(out, name, entry->env);
 	if (entry->code)
 		write_code(out, name, entry->code, entry->code_error);
 }
@@ -158,7 +173,8 @@ static void write_identity(struct buf *out, const struct identity *identity, uin
 
 	for (size_t i = 0; i < identity->env.count; i++)
 		list_add(&lines, text_format("%s=%s\n", identity->env.vars[i].name,
-					     escaped(identity->env.vars[i].value, false)));
+					     rest_of_line(identity->env.vars[i].value,
+							  strlen(identity->env.vars[i].name) + 1)));
 	list_sort(&lines);
 	buf_printf(out, "%scpu %s\nuser %" PRIu32, list_join(&lines, ""), word(identity->cpu), identity->uid);
 	for (size_t i = 0; i < identity->gid_count; i++)

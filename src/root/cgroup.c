@@ -49,14 +49,14 @@ void cgroup_parse(const char *line, struct process *process)
 	}
 }
 
-static const char *placeholder(const char *name, struct list *seen)
+static const char *placeholder(const char *name, const char *program, struct tree *seen)
 {
 	const char *container = container_in(name);
 
-	if (text_after(name, "user@") ||
-	    text_in(name, "system.slice user.slice app.slice slurmstepd.scope ollama.service"))
+	if (text_after(name, "user@") || text_same(name, program) ||
+	    text_in(name, "system.slice user.slice app.slice slurmstepd.scope ollama.service lemond.service"))
 		return name;
-	const size_t number = list_number(seen, container ? container : name) + 1;
+	const size_t number = tree_number(seen, container ? container : name) + 1;
 
 	if (text_after(name, LXC))
 		return text_format(LXC "container%zu", number);
@@ -68,7 +68,7 @@ static const char *placeholder(const char *name, struct list *seen)
 			   is_unit(name) ? strrchr(name, '.') : "");
 }
 
-const char *cgroup_redact(const char *text, struct list *seen)
+const char *cgroup_redact(const char *text, const char *program, struct tree *seen)
 {
 	struct list lines = text_split(text, "\n");
 
@@ -76,7 +76,7 @@ const char *cgroup_redact(const char *text, struct list *seen)
 		struct list names = text_split(lines.items[i], "/");
 
 		for (size_t j = 1; j < names.count; j++)
-			names.items[j] = *names.items[j] ? placeholder(names.items[j], seen) : "";
+			names.items[j] = *names.items[j] ? placeholder(names.items[j], program, seen) : "";
 		lines.items[i] = list_join(&names, "/");
 	}
 	return list_join(&lines, "\n");

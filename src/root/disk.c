@@ -335,7 +335,7 @@ int disk_stream(int fd, void (*take)(const char *data, size_t length, void *cont
 			continue;
 		if (n <= 0 || (total += (size_t)n) > MAX_LARGE_FILE)
 			return close_with(fd, n <= 0 ? check(n) : ERR_TOO_BIG);
-		chunk[n] = 0;
+		chunk[n] = '\0';
 		take(chunk, (size_t)n, context);
 	}
 }

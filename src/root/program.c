@@ -144,15 +144,13 @@ int root_environment(struct root *root, const char *path, struct env *env)
 	*env = (struct env){ 0 };
 	if (!error && !file.entry)
 		error = read_environment(file.fd, env);
-	else if (!error && file.entry->kind == ENTRY_ENVIRON)
-		*env = file.entry->env;
+	else if (!error && file.entry->env)
+		*env = *file.entry->env;
 	else if (!error)
 		error = unrecorded(file.entry);
 	struct entry *entry = path_note(root, file.real, error);
 
-	if (entry) {
-		entry->kind = ENTRY_ENVIRON;
-		entry->env = *env;
-	}
+	if (entry)
+		entry->env = mem_copy(env, 1, sizeof *env);
 	return error;
 }

@@ -1,6 +1,7 @@
 /* Whether an account may use a file, by the kernel's rules and without becoming that account. */
 #include "root.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { CAP_OVERRIDE = 1 << 1, CAP_READ_SEARCH = 1 << 2 }; /* CAP_DAC_... */
@@ -13,12 +14,23 @@ struct num id_inside(const struct id_map *map, uint32_t id)
 	return map->applies ? UNKNOWN : KNOWN(id);
 }
 
-static bool is_member(const struct rights *rights, uint64_t gid)
+static int compare_ids(const void *a, const void *b)
 {
-	for (size_t i = 0; i < rights->gid_count; i++)
-		if (rights->gids[i] == gid)
-			return true;
-	return false;
+	const uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+
+	return (x > y) - (x < y);
+}
+
+void rights_sort(struct rights *rights)
+{
+	if (rights->gid_count)
+		qsort(rights->gids + 1, rights->gid_count - 1, sizeof *rights->gids, compare_ids);
+}
+
+static bool is_member(const struct rights *rights, uint32_t gid)
+{
+	return rights->gid_count && (rights->gids[0] == gid ||
+				     bsearch(&gid, rights->gids + 1, rights->gid_count - 1, sizeof gid, compare_ids));
 }
 
 /* With an ACL, the mode's group bits are a mask over its entries. The kernel ignores one whose mask is empty. */
@@ -41,7 +53,7 @@ static bool mode_allows(const struct rights *rights, const struct device *file, 
 
 		if (user && id == rights->uid)
 			return suffices;
-		if (!user && is_member(rights, id)) {
+		if (!user && is_member(rights, (uint32_t)id)) {
 			in_a_group = true;
 			granted |= suffices;
 		}

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { MAX_LINE = 128 << 10 }; /* a longer one is cut; a directory service gives thousands of groups and members */
+enum { MAX_FILTERED = 4 * MAX_LARGE_FILE }; /* in all, since any number of links may lead to one large file */
 
 void root_replay(struct root *root, const struct tree *capture)
 {
@@ -116,7 +117,7 @@ static int read_text(const struct handle *file, char text[MAX_SMALL_FILE])
 	const int error =
 		file->entry ? entry_text(file->entry, &stored) : disk_read(file->fd, text, MAX_SMALL_FILE, &length);
 
-	if (error || (stored && (length = strlen(stored)) >= MAX_SMALL_FILE))
+	if (error || (stored && (length = strnlen(stored, MAX_SMALL_FILE)) >= MAX_SMALL_FILE))
 		return error ? error : ERR_TOO_BIG;
 	if (stored)
 		memcpy(text, stored, length);
@@ -144,6 +145,7 @@ struct line_reader {
 	line_filter *filter;
 	void *context;
 	struct buf line, kept;
+	size_t total;
 };
 
 /* A NUL follows the data. One within it ends a line too, as it does an entry of /proc/PID/environ. */
@@ -151,6 +153,7 @@ static void take_lines(const char *data, size_t length, void *context)
 {
 	struct line_reader *reader = context;
 
+	reader->total += length;
 	for (const char *end = data + length; data < end; data++) {
 		const size_t piece = strcspn(data, "\n"), room = MAX_LINE - reader->line.length;
 
@@ -187,6 +190,10 @@ int root_filter(struct root *root, const char *path, line_filter *filter, void *
 	struct line_reader reader = { .filter = filter, .context = context };
 	const char *text = "";
 	struct handle file;
+
+	*kept = "";
+	if (root->filtered > MAX_FILTERED)
+		return ERR_TOO_BIG;
 	int error = root_open_path(root, path, false, &file);
 
 	if (!error)
@@ -194,6 +201,7 @@ int root_filter(struct root *root, const char *path, line_filter *filter, void *
 	take_lines(text, strlen(text), &reader);
 	if (reader.line.length)
 		take_lines("\n", 1, &reader);
+	root->filtered += reader.total;
 	*kept = error ? "" : buf_text(&reader.kept);
 	return note_text(root, &file, error, with_earlier(root, file.real, *kept));
 }

@@ -22,7 +22,7 @@ struct identity {
 
 /* ---- tree.c: files in memory, keyed by paths without links ---- */
 
-enum entry_kind { ENTRY_FILE, ENTRY_DIR, ENTRY_LINK, ENTRY_TEXT, ENTRY_ELF, ENTRY_DEVICE, ENTRY_ENVIRON };
+enum entry_kind { ENTRY_FILE, ENTRY_DIR, ENTRY_LINK, ENTRY_TEXT, ENTRY_ELF, ENTRY_DEVICE };
 
 struct entry {
 	const char *path;
@@ -31,8 +31,8 @@ struct entry {
 	const char *text;     /* content, or a link's target */
 	struct elf *elf;
 	struct device *device;
-	struct env env;
 	/* These go with any kind. */
+	struct env *env;            /* of a /proc/PID/environ */
 	bool unreachable, runnable; /* the error is already that of looking it up; it has an x bit */
 	const char *label;          /* of a link in /proc/PID that leads elsewhere than it reads: what it reads */
 	const char *script;         /* its #! line, or "" for none */
@@ -43,13 +43,15 @@ struct entry {
 };
 
 struct tree {
-	uint32_t version; /* of the capture format; a recording of an older capture keeps its number */
+	uint32_t version;   /* of the capture format; a recording of an older capture keeps its number */
+	const char *notice; /* of what was passed over in reading it */
 	struct entry **buckets;
 	size_t bucket_count, count, bytes; /* of the paths */
 	struct identity identity;
 	struct loader_cache cache;
 };
 
+uint64_t text_hash(uint64_t seed, const char *text);
 struct entry *tree_find(const struct tree *tree, const char *path);
 struct entry *tree_add(struct tree *tree, const char *path); /* finds it, or makes it and its parents */
 size_t tree_number(struct tree *set, const char *key);       /* a tree as a set of any texts, numbered from 0 */
@@ -67,12 +69,40 @@ const char *capture_text(const struct tree *tree, bool redacted);
 /* ---- cgroup.c ---- */
 
 void cgroup_parse(const char *line, struct process *process); /* sets the unit, container and job that it shows */
-const char *cgroup_redact(const char *text, struct list *seen);
+const char *cgroup_redact(const char *text, const char *program, struct tree *seen); /* the unit to judge stays */
 
-/* ---- redact.c ---- */
+/* ---- redact.c, with users.c and serials.c ---- */
 
-/* Returns a copy with placeholders, and puts the same ones into the path and the GPU names that the user gave. */
-struct tree *redact(const struct tree *tree, const char *user, const char **path, struct list *gpus);
+struct redaction {
+	const char *user;
+	const char *path; /* given by the user, as the GPUs' names are. These get the same placeholders. */
+	struct list gpus;
+	/* A hash of what gpuinfo makes of a capture, in which no name or serial number has a part. */
+	uint64_t (*gist)(const struct tree *tree, const struct redaction *how);
+	const void *context;
+};
+
+struct tree *redact(const struct tree *tree, struct redaction *how); /* a copy, with placeholders and the same gist */
+
+enum { MAX_DOUBTED = 16 };
+
+struct users {
+	struct tree known, spellings; /* in lower case; and as found, since each gets a placeholder of its own */
+	const char *homes;            /* the directory that HOME is in, between slashes */
+	uint32_t doubted;             /* by number: names that count only for an account or a home */
+};
+
+void users_learn(struct users *users, const char *account);
+void users_find(struct users *users, const char *text); /* learns those whose homes it names */
+const char *users_replace(struct users *users, const char *text, bool is_account);
+
+struct serials {
+	struct digit *first;
+	struct tree unknown;
+};
+
+void serials_learn(struct serials *serials, const char *serial); /* 16 hex digits */
+const char *serials_replace(struct serials *serials, const char *text, bool any_case);
 
 /* ---- rights.c ---- */
 
@@ -96,6 +126,7 @@ struct rights {
 enum { MAY_SEARCH = 1, MAY_WRITE = 2, MAY_READ = 4 };
 
 struct num id_inside(const struct id_map *map, uint32_t id); /* unknown if it is not mapped */
+void rights_sort(struct rights *rights); /* rights_allow() needs the groups after the first in order */
 bool rights_allow(const struct rights *rights, const struct device *file, uint32_t wanted);
 
 /* ---- root.c, path.c and program.c ---- */
@@ -115,6 +146,7 @@ struct root {
 	struct identity identity;
 	struct guest guest;
 	struct loader_cache cache;
+	size_t filtered; /* bytes so far */
 	bool cache_read, lacks_openat2;
 	const char *last_dir, *last_real_dir; /* the previous lookup's directory */
 };
@@ -150,7 +182,13 @@ int root_environment(struct root *root, const char *path, struct env *env);
 int root_enter(struct root *root, const char *proc, const char *exe, const struct rights *rights);
 const char *path_below(const char *path, const char *dir); /* as seen from inside dir, or NULL */
 
-/* ---- What those three share. Nothing outside this folder needs it. ---- */
+/* ---- bytes.c ---- */
+
+/* Reads up to `most` bytes of a binary file. Only the filter's text is returned, and captured. */
+typedef const char *byte_filter(const uint8_t *data, size_t length);
+int root_bytes(struct root *root, const char *path, size_t most, byte_filter *filter, char text[MAX_SMALL_FILE]);
+
+/* ---- What those share. Nothing outside this folder needs it. ---- */
 
 /* An open file: a descriptor, or an entry of the capture. `real` is set whenever there is a recording. */
 struct handle {
@@ -168,12 +206,6 @@ int path_peek(const struct root *root, const char *real, enum entry_kind *kind, 
 int path_dead_end(const struct root *root, const char *real);
 /* Records the outcome of using a path. Returns its entry if there is content to add. */
 struct entry *path_note(const struct root *root, const char *real, int error);
-
-/* ---- bytes.c ---- */
-
-/* Reads up to `most` bytes of a binary file. Only the filter's text is returned, and captured. */
-typedef const char *byte_filter(const uint8_t *data, size_t length);
-int root_bytes(struct root *root, const char *path, size_t most, byte_filter *filter, char text[MAX_SMALL_FILE]);
 
 /* ---- disk.c: the system calls behind root.c. A `real` path has no links in it. ---- */
 

@@ -4,13 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+uint64_t text_hash(uint64_t seed, const char *text)
+{
+	for (; text && *text; text++)
+		seed = (seed ^ (unsigned char)*text) * UINT64_C(0x100000001b3); /* FNV-1a */
+	return seed * 31 + 1;
+}
+
+/* The seed differs from run to run, so that a capture cannot be made to fill one bucket. */
 static struct entry **bucket(const struct tree *tree, const char *path)
 {
-	uint32_t hash = 2166136261U; /* FNV-1a */
-
-	for (; *path; path++)
-		hash = (hash ^ (unsigned char)*path) * 16777619U;
-	return &tree->buckets[hash % tree->bucket_count];
+	return &tree->buckets[text_hash((uintptr_t)tree->buckets, path) % tree->bucket_count];
 }
 
 static void insert(struct tree *tree, struct entry *entry)

@@ -125,21 +125,30 @@ static void fuzz_ids(const char *input, size_t size)
 	(void)run_all(tree, true);
 }
 
+static uint64_t no_gist(const struct tree *tree, const struct redaction *how)
+{
+	(void)tree, (void)how;
+	return 0;
+}
+
 static void fuzz_masks(const char *input, size_t size)
 {
 	static const char *const names[] = {
 		VAR_ROCR, VAR_HIP, VAR_CUDA, VAR_OVERRIDE, (VAR_OVERRIDE "_2"), VAR_LEDGER
 	};
 	struct tree *tree = three_gpus();
-	const char *path = NULL;
-	struct list gpus = { 0 };
 
 	(void)size;
 	for (size_t i = 0; i < COUNT(names); i++)
 		env_set(&tree->identity.env, names[i], text_same(piece(input, i), "-") ? NULL : piece(input, i));
 	if (run_all(tree, true).verdict.unproven)
 		abort();
-	(void)redact(tree, "someone", &path, &gpus);
+	const struct report plain = run_all(tree, true);
+	const struct report redacted = run_all(redact(tree, &(struct redaction){ "someone", .gist = no_gist }), true);
+
+	for (size_t i = 0; i < plain.gpu_count; i++)
+		if (!text_same(plain.gpus[i].status, redacted.gpus[i].status))
+			abort();
 }
 
 static void fuzz_conditions(const char *input, size_t size)
@@ -166,13 +175,11 @@ static void fuzz_conditions(const char *input, size_t size)
 static void fuzz_capture(const char *input, size_t size)
 {
 	struct tree tree = { 0 }, again = { 0 };
-	const char *path = NULL;
-	struct list gpus = { 0 };
 
 	if (capture_parse(input, size, &tree))
 		return;
 	(void)run_all(&tree, false);
-	(void)redact(&tree, NULL, &path, &gpus);
+	(void)redact(&tree, &(struct redaction){ .gist = no_gist });
 	const char *text = capture_text(&tree, false);
 
 	if (capture_parse(text, strlen(text), &again))

@@ -233,7 +233,7 @@ static void unpack(const struct entry *entry, const char *path, const char *thei
 		check(!mkdir(path, 0777) || errno == EEXIST, path);
 	} else if (entry->kind == ENTRY_LINK) {
 		check(!symlink(entry->text, path), path);
-	} else if (entry->kind == ENTRY_TEXT) {
+	} else if (entry->kind == ENTRY_TEXT && !entry->env) {
 		write_file(path, entry->text, strlen(entry->text));
 	} else if (entry->kind == ENTRY_ELF) {
 		const struct elf elf = for_this_cpu(*entry->elf, their_cpu, our_cpu);
@@ -242,11 +242,11 @@ static void unpack(const struct entry *entry, const char *path, const char *thei
 		if (!entry->code || !entry->code_error)
 			add_sections(&bytes, elf.bits / 8, entry->code);
 		write_file(path, bytes.data, bytes.length);
-	} else if (entry->kind == ENTRY_ENVIRON) {
+	} else if (entry->env) {
 		struct buf bytes = { 0 };
 
-		for (size_t i = 0; i < entry->env.count; i++)
-			buf_printf(&bytes, "%s=%s%c", entry->env.vars[i].name, entry->env.vars[i].value, 0);
+		for (size_t i = 0; i < entry->env->count; i++)
+			buf_printf(&bytes, "%s=%s%c", entry->env->vars[i].name, entry->env->vars[i].value, 0);
 		write_file(path, bytes.data, bytes.length);
 	} else if (entry->script) {
 		write_file(path, text_format("%s\n", entry->script), strlen(entry->script) + 1);

@@ -1,0 +1,137 @@
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
+# Captures from strangers: older, wrapped, quoted in a post, private or huge. And what a root says of odd files.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
+
+t 'what 0.1.0 wrote gives its answers, and stays in its format'
+old() { # NAME STATUSES ROCM
+	root=$machines/$1.capture
+	for _ in first again; do
+		value status "$2"
+		value rocm_status "$3"
+		g --capture
+		has "$out" "gpuinfo-capture 1$nl"
+		is "$(printf '%s\n' "$out" | grep -cE '^(code|runnable|script|unreachable|reads|environ|program) ')" 0
+		root=$work/$1
+		printf '%s\n' "$out" >"$root"
+	done
+}
+old broken no-rocm broken
+old venv needs-env complete
+
+t 'a wrapped capture replays alike, or is refused'
+wraps() { # CAPTURE
+	root=$1
+	g --capture --no-redact
+	whole=$out command="fold $1"
+	is "$(for width in 57 61 64 72 76 80 83 100 120; do
+		for how in -w -sw; do
+			again=$(fold $how $width "$1" | $RUN "$GPUINFO" --root - --capture --no-redact 2>/dev/null)
+			[ $? = 3 ] || [ "$again" = "$whole" ] || echo "$how $width"
+		done
+	done)" ''
+}
+wraps "$machines/broken.capture"
+printf '%s\n' 'gpuinfo-capture 1' "elf /lib/$(printf %050d 0) 62 64" 'needs=libdrm.so.2' end >"$work/rest"
+root=$work/rest
+refuses 3 'line 3: this looks like the rest of the line before'
+for rest in 'in needs=libc.so.6' end 'X=/lib'; do
+	printf '%s\n' 'gpuinfo-capture 1' "LD_LIBRARY_PATH=/$(printf %050d 0)" "$rest" 'cpu x86_64' end >"$root"
+	refuses 3 'line 3: this looks like the rest of the line before'
+done
+t 'no piece of a long line that we write is a line by itself'
+for rest in '#a' '|a' HIP_PATH=/a 'file a' '>' end; do
+	variant "echo 'LD_LIBRARY_PATH=/$(printf %055d 0)$rest'"
+	g --capture
+	printf '%s\n' "$out" | fold -w 72 >"$work/rest"
+	root=$work/rest
+	refuses 3 'line '
+done
+
+t 'words below it change nothing, and a setting among them is told of'
+variant 'gpu rx6700xt; rocm 6.4.0'
+plain=$root root=$work/post cure=HSA_OVERRIDE_GFX_VERSION=10.3.0
+below() { # STATUS MESSAGE LINE...
+	expected=$1 message=$2
+	shift 2
+	{ cat "$plain" && printf '%s\n' "$@"; } >"$root"
+	g --get status
+	is "$status $out" "0 $expected"
+	if [ -n "$message" ]; then has "$err" "$message"; else is "$err" ''; fi
+}
+below needs-env 'does not count' '' "$cure python train.py"
+below needs-env 'does not count' "export $cure && python train.py"
+below needs-env 'does not count' "$cure" 'did not help.'
+below needs-env 'does not count' '```' "export $cure"
+below needs-env '' 'export of my model fails too' 'unset it, they said'
+below ready '' '' "$cure"
+below ready '' "export $cure; export A=b;" '```' 'Thanks.'
+
+t "a forum's tags may share its first and last lines"
+for tags in '[code]:[/code]' 'Mine: [CODE=text] : [/CODE] Thanks.' '<pre><code class="x">:</code></pre>' '{noformat}:{noformat}' '```text :```'; do
+	printf '%s%s%s\n%s\n' "${tags%:*}" "$(cat "$plain")" "${tags##*:}" "$cure" >"$root"
+	g --get status
+	is "$status $out" '0 needs-env'
+done
+
+t 'redaction covers every spelling of an account, and every UUID'
+machine 'gpu mi210; tarball /scratch/ALICE/rocm; text /etc/passwd Alice@corp.example:x:1000:1: bob:x:1001:1:; echo SUDO_UID=1001'
+with ROCM_PATH=/scratch/ALICE/rocm SUDO_USER='SALES\x5cBob' 'PATH=/data/bob/bin:/mnt/c/Users/Carol Doe/bin:/srv/alice@other.example' \
+	CUDA_VISIBLE_DEVICES=GPU-deadbeef-1234-5678-9abc-deadbeef0123,MIG-CAFE0000-1111-2222-3333-444455556666,87654321-4321-8765-cba9-0123deadbeef \
+	HIP_VISIBLE_DEVICES=0 GPUINFO_SET=LD_LIBRARY_PATH:/home/dave/lib LD_LIBRARY_PATH=/dev/shm/bob
+for mode in --capture '--doctor --redact'; do
+	# shellcheck disable=SC2086 # it is words
+	g $mode
+	has "$out" /scratch/user
+	is "$(printf '%s\n' "$out" | grep -iE 'alice|bob|carol|doe/|dave|corp\.|example|sales|beef|cafe|1234-|5678|9abc|44445|4321|cba9')" ''
+done
+t "also those of a process, which has them in its own files"
+variant 'gpu mi210; echo program pid:9; text /proc/9/status "Uid: 7" "Gid: 7"; echo link /proc/9/exe /home/erin/app; echo dir /proc/9/root
+	echo environ /proc/9/environ set=USER=frank set=ROCM_PATH=/srv/frank; text /proc/9/maps /home/grace/liba.so; tarball /proc/9/root/srv/frank
+	echo elf /proc/9/root/home/erin/app 62 64 type=pie; echo runnable /proc/9/root/home/erin/app'
+g --capture
+has "$out" set=USER=user
+is "$(printf '%s\n' "$out" | grep -E 'erin|frank|grace')" ''
+
+t 'and changes no verdict, whatever the user is called'
+for name in libhipblas ROCblas gfx90a info Kernels TensileLibrary so dat 14 user1 alice; do
+	variant "gpu mi210; tarball /home/$name/rocm; echo ROCM_PATH=/home/$name/rocm; echo USER=$name; echo SUDO_USER=heidi; echo HIP_PATH=/srv/heidi"
+	gives 7.14.0 --get rocm_version --redact
+	gives 'needs-env gfx90a' -n -o status,gfx_effective --redact
+	g --capture
+	lacks "$out" heidi
+	case $name in 14 | user1) ;; *) lacks "$out" "/home/$name" ;; esac
+done
+t 'two spellings, or a name and a placeholder, stay two directories'
+for other in Alice user1; do
+	variant "gpu mi210; tarball /srv/alice; tarball /srv/$other 1100; echo USER=alice; echo ROCM_PATH=/srv/alice; echo HIP_PATH=/srv/$other"
+	g --libs --kv --redact
+	is "$(printf '%s\n' "$out" | grep -c '^install[0-9]*_dir=/srv/user')" 2
+done
+
+t 'what would cost out of proportion is an error'
+variant "gpu mi210; echo link /proc/sys/kernel/osrelease $(awk 'BEGIN { for (i = 0; i < 3000; i++) printf "./" }')osrelease"
+g --get kernel
+has "$err" 'osrelease: name too long'
+awk 'BEGIN { printf "gpuinfo-capture 2\nin /%04000d\n", 0; for (i = 0; i < 9000; i++) print "file " i; print "end" }' >"$root"
+refuses 3 'MiB of paths'
+
+t 'errors keep their names'
+for error in 'ESTALE:stale file handle' 'ENOTCONN:the mount is not connected' 'E999:error 999'; do
+	variant "gpu mi210; echo error /proc/sys/kernel/osrelease ${error%:*}"
+	g --get kernel
+	has "$err" "osrelease: ${error#*:}"
+	g --capture
+	has "$out" "error osrelease ${error%:*}$nl"
+done
+
+t 'a node must be a device, or the plain file that stands for one'
+for node in /dev/kfd /dev/dri/renderD128; do
+	directory 'gpu mi210; rocm 6.4.0'
+	value usable_count 1
+	for make in mkfifo mkdir; do
+		rm "$root$node" && $make "$root$node"
+		value usable_count 0
+		gives 0 --get usable_count --redact
+	done
+done
