@@ -98,9 +98,16 @@ $(BUILD)/faulty: $(BUILD)/gpuinfo.o $(BUILD)/test/tools/faults.o $(FAULTY:%=$(BU
 test: $(PROGRAM) $(TOOLS) $(BUILD)/complete
 	@$(TEST_ENV) sh test/run.sh $(CASES)
 
-RUNTIMES ?= 6.3.3:5000 6.1.0:1000 6.0.2:1000 6.4.3:1000
+RUNTIMES ?= 7.2.4:5000 6.4.3:1000 6.3.3:1000 6.1.0:1000 6.0.2:1000
 test-runtime: $(PROGRAM) $(BUILD)/unpack
 	for each in $(RUNTIMES); do $(TEST_ENV) python3 -B test/runtime/differential.py $${each%:*} $${each#*:} || exit 1; done
+
+PROGRAM_RUNTIMES ?= 7.2.4:1000 6.4.3:1000 6.3.3:1000
+test-programs: $(PROGRAM) $(BUILD)/unpack
+	for each in $(PROGRAM_RUNTIMES); do $(TEST_ENV) python3 -B test/runtime/programs.py $${each%:*} $${each#*:} || exit 1; done
+
+test-llama: $(PROGRAM)
+	for mode in env for; do $(TEST_ENV) python3 -B test/runtime/llama.py $$mode $(CASES) || exit 1; done
 
 test-system: $(PROGRAM) $(BUILD)/unpack $(BUILD)/offload
 	$(TEST_ENV) python3 -B test/system/run.py $(CASES)
@@ -117,4 +124,4 @@ bench: $(PROGRAM) $(BUILD)/floor $(BUILD)/stopwatch
 clean:
 	rm -rf .build gpuinfo gpuinfo-static gpuinfo-*.tar.gz
 
-.PHONY: all install uninstall static dist demo test test-runtime test-system fuzz bench clean FORCE
+.PHONY: all install uninstall static dist demo test test-runtime test-programs test-llama test-system fuzz bench clean FORCE

@@ -71,19 +71,31 @@ const struct tree *examine_for_capture(struct root *root, struct request *reques
 	return redacted;
 }
 
+static void check(struct report *report, const struct request *request)
+{
+	struct report unopened = *report;
+	uint32_t all_need = NEED_OPEN;
+
+	for (size_t i = 0; i < request->check_count; i++)
+		all_need &= condition_needs(&request->checks[i]);
+	if (!all_need && (needs_of(request) & NEED_OPEN))
+		unopened = select_gpus(machine_unopened(report->machine), &request->selectors, false);
+	check_conditions(report, &unopened, request->checks, request->check_count);
+}
+
 static struct report decide(struct machine *machine, const struct request *request)
 {
 	const struct mode *mode = request->mode;
 
 	if (mode->traits & MODE_FOR_CONTAINER)
-		*machine = container_host(machine);
+		*machine = container_host(machine, &request->targets);
 	struct report report = select_gpus(machine, &request->selectors, mode->traits & MODE_FOR_EVAL);
 
 	if ((mode->traits & MODE_NEEDS_USABLE) && select_is_asked(&request->selectors))
 		select_require_usable(&report);
 	if (needs_of(request) & NEED_HOST)
 		doctor_examine(&report);
-	check_conditions(&report, request->checks, request->check_count);
+	check(&report, request);
 	if (mode->decide && !report.unmet)
 		mode->decide(&report);
 	return report;

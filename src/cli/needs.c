@@ -25,11 +25,12 @@ uint32_t needs_of(const struct request *request)
 	for (size_t i = 0; i < request->column_count; i++)
 		needs |= request->columns[i]->needs;
 	for (size_t i = 0; i < request->check_count; i++)
-		needs |= request->checks[i].field->needs;
+		needs |= condition_needs(&request->checks[i]);
 	for (size_t i = 0; i < selectors->where_count; i++)
 		needs |= selectors->wheres[i].field->needs;
 	for (size_t i = 0; i < selectors->gpus.count; i++)
 		if (strchr(selectors->gpus.items[i], ':'))
 			needs |= text_after(text_lower(selectors->gpus.items[i]), "hip:") ? NEED_PLAN : NEED_CARDS;
-	return needs;
+	/* An eval is in every shell's start-up, and on a machine with such damage no export does harm. */
+	return (needs & NEED_PLAN) && !(request->mode->traits & MODE_FOR_EVAL) ? needs | NEED_DAMAGE : needs;
 }

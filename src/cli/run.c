@@ -16,7 +16,7 @@ static int64_t now_ms(void)
 	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* With --wait, examines the machine again until the conditions hold or the time is up. */
+/* With --wait, examines the machine again until the conditions hold or the time is up, whatever goes wrong. */
 static struct report examine_patiently(const struct root *root, const struct request *request)
 {
 	const int64_t deadline = request->wait ? now_ms() + (int64_t)request->wait * 1000 : 0;
@@ -25,8 +25,8 @@ static struct report examine_patiently(const struct root *root, const struct req
 		const void *mark = deadline ? mem_mark() : NULL;
 		const struct report report = examine(*root, request);
 
-		if (!deadline || root->capture || report.machine->refusal.code ||
-		    (report.outcome.passed.value && !report.unmet) || now_ms() >= deadline)
+		if (!deadline || root->capture || (report.outcome.passed.value && !report.unmet) ||
+		    now_ms() >= deadline)
 			return report;
 		mem_release(mark);
 		(void)nanosleep(&(struct timespec){ .tv_nsec = RETRY_MS * 1000000L }, NULL);

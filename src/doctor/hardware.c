@@ -60,7 +60,7 @@ static void examine_apu(struct doctor *d, const struct gpu_row *row)
 {
 	const int64_t pool = row->memory_total.value, carve_out = row->vram_total.value;
 
-	if (gfx_has(row->gpu->gfx, TRAIT_SAVE_AREA) && !row->gpu->cwsr_size.known && !row->gpu->damage)
+	if (gfx_has(row->gpu->gfx, TRAIT_SAVE_AREA) && !row->gpu->cwsr_size.known && !row->gpu->nameless)
 		doctor_look(d, FINDING_OLD_DRIVER, SEVERITY_WARNING, row,
 			    text_format("this %s driver reports no cwsr_size, so it probably lacks a fix that %s "
 					"needs, and programs may die of page faults. Use Linux 6.18.4 or later, or "

@@ -42,7 +42,7 @@ static const char *gamble(const struct doctor *d, gfx_id gfx)
 	for (size_t i = 0; i < names.count; i++)
 		if (gfx_scan(names.items[i], &target) && plan_serves(d->verdict, target))
 			return text_format(" " VAR_OVERRIDE "=%s would run the %s code on it, at the risk of hangs and "
-							    "wrong results, so --env does not set that.",
+					   "wrong results, so --env does not set that.",
 					   gfx_dotted(target), gfx_name(target));
 	return "";
 }
@@ -85,7 +85,7 @@ static void examine_unserved(struct doctor *d, const struct gpu_row *row)
 
 	if (in_the_way && row->gpu->integrated.value && !verdict_is_masked(d->verdict))
 		return; /* it is igpu-visible */
-	if (!d->verdict->usable_count || hip_index == 0)
+	if (!d->verdict->usable_count || hip_index == 0 || (row->fate->robs && in_the_way))
 		severity = SEVERITY_ERROR;
 	if (in_the_way && !hide)
 		hide = doctor_exports_with(d, d->verdict->masks.hip.name ? d->verdict->masks.hip.name : VAR_ROCR, NULL);
@@ -148,7 +148,7 @@ void doctor_old_gpus(struct doctor *d)
 		}
 	}
 	const char *stops = text_format("GPU %" PRIu32 " is older than Vega (gfx9), and ROCm %s does not start for any "
-						       "GPU while it can open such a card; no variable helps.",
+					"GPU while it can open such a card; no variable helps.",
 					d->verdict->fates[d->verdict->now.culprit].index, old_gpu_releases());
 
 	if (nodes.count + d->verdict->withheld_count >= cured.gpu_count) {

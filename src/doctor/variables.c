@@ -27,7 +27,8 @@ static void examine_override(struct doctor *d, const struct gpu_row *row)
 	const bool lacks_kernels = install_status(&d->machine->rocm) == ROCM_COMPLETE && !plan_serves(v, sight->gfx);
 	const char *plan = v->usable_count ? doctor_plan(d) : NULL;
 
-	if (sight->gfx == row->gpu->gfx || row->gpu->damage || v->now.failure != STARTS || sight->rocr_place == NOWHERE)
+	if (sight->gfx == row->gpu->gfx || row->gpu->nameless || v->now.failure != STARTS ||
+	    sight->rocr_place == NOWHERE)
 		return;
 	const size_t before = d->count;
 
@@ -214,7 +215,7 @@ static void examine_needy(struct doctor *d, const struct gpu_row *row)
 				       "runs on it, and an override makes ROCm use that.",
 				       row->gfx, gfx_name(row->fate->target)),
 			   doctor_plan(d));
-	else if (!doctor_has_fault(d, row))
+	else if (row->fate->robber == NOWHERE && !doctor_has_fault(d, row))
 		doctor_add(d, FINDING_MASK_CONFLICT, sight->hip_index == NOWHERE ? SEVERITY_ERROR : SEVERITY_WARNING,
 			   row, text_format("%s.", row->reason), doctor_plan(d));
 }
@@ -224,7 +225,8 @@ static void examine_left_out(struct doctor *d, const struct gpu_row *row)
 {
 	const struct sight *sight = doctor_sight(d, row);
 	const bool works = plan_accepts(d->verdict, (size_t)(row->gpu - d->machine->gpus), sight->gfx);
-	const enum severity severity = sight->hip_index == 0 && !works ? SEVERITY_ERROR : SEVERITY_WARNING;
+	const enum severity severity =
+		(sight->hip_index == 0 && !works) || row->fate->robs ? SEVERITY_ERROR : SEVERITY_WARNING;
 
 	if (row->fate->exclusion == EXCLUDED_BY_CONFLICT)
 		doctor_add(d, FINDING_OVERRIDE_NEEDED, sight->hip_index == NOWHERE ? SEVERITY_NOTE : severity, row,
@@ -238,6 +240,15 @@ static void examine_left_out(struct doctor *d, const struct gpu_row *row)
 			   doctor_plan(d));
 }
 
+/* As a rule the GPU that costs this one its code has an error of its own, with the same cure. */
+static void examine_robbed(struct doctor *d, const struct gpu_row *row)
+{
+	if (row->fate->status != STATUS_NEEDS_ENV || row->fate->robber == NOWHERE)
+		return;
+	if (!doctor_has_fault(d, &(struct gpu_row){ .fate = &d->verdict->fates[row->fate->robber] }))
+		doctor_add(d, FINDING_NO_KERNELS, SEVERITY_ERROR, row, text_format("%s.", row->reason), doctor_plan(d));
+}
+
 void doctor_needs(struct doctor *d)
 {
 	if (is_outranked(d))
@@ -248,7 +259,10 @@ void doctor_needs(struct doctor *d)
 	for (size_t i = 0; i < d->report->gpu_count && d->verdict->usable_count; i++) {
 		const enum status status = d->report->gpus[i].fate->status;
 
-		if (status == STATUS_LEFT_OUT || status == STATUS_UNSUPPORTED || status == STATUS_TOO_OLD)
+		if ((status == STATUS_LEFT_OUT && d->report->gpus[i].fate->exclusion != EXCLUDED_AS_ROBBER) ||
+		    status == STATUS_UNSUPPORTED || status == STATUS_TOO_OLD)
 			examine_left_out(d, &d->report->gpus[i]);
 	}
+	for (size_t i = 0; i < d->report->gpu_count; i++)
+		examine_robbed(d, &d->report->gpus[i]);
 }

@@ -70,7 +70,8 @@ enum need {
 	NEED_HEALTH = 1 << 17,   /* firmware, limits and the driver's settings */
 	NEED_COUNTERS = 1 << 18, /* error counters */
 	NEED_SLOW = 1 << 19,     /* what takes long, and only a key shows */
-	NEED_ALL = (1 << 20) - 1,
+	NEED_DAMAGE = 1 << 20,   /* the files of a node that only the runtime has a use for */
+	NEED_ALL = (1 << 21) - 1,
 	NEED_FINDINGS = NEED_ALL & ~(NEED_LINKS | NEED_PROCESSES | NEED_LABELS | NEED_SLOW)
 };
 
@@ -118,7 +119,8 @@ struct xgmi_link {
 struct gpu {
 	uint32_t node;
 	bool refused;       /* the device cgroup hides its files */
-	const char *damage; /* the file that cost its identity */
+	bool nameless;      /* damage cost it its target or its render node */
+	const char *damage; /* a file of it that stops the runtime, unless that skips this GPU */
 	gfx_id gfx;
 	struct num integrated;
 	struct num gpu_id, cpu_cores, simd_count, simd_per_cu, target_version, device_id, location, domain, minor;
@@ -231,8 +233,8 @@ struct process {
 /* A file that could not be used. */
 struct fault {
 	struct problem problem;
-	bool runtime_reads; /* the runtime reads it too */
-	bool may_pass;      /* as an I/O error may, so a GPU program could see what we did not */
+	bool stops_runtime;
+	bool may_pass; /* as an I/O error may, so a GPU program could see what we did not */
 };
 
 struct machine {
@@ -241,6 +243,7 @@ struct machine {
 	bool driver_loaded;
 	const char *driver_version, *driver_source, *kernel;
 	struct device kfd;
+	const char *damage; /* a file of the topology that stops the runtime */
 	struct gpu *gpus;
 	size_t gpu_count;
 	struct card **cards, **others; /* with a KFD node, and without */
@@ -275,6 +278,7 @@ bool machine_lacks_path(const struct machine *machine, const struct env *env); /
 enum rocm_status install_status(const struct install *install);
 const char *install_flaw(const struct install *install); /* why it is not complete, or NULL */
 struct code install_code(const struct install *install);
+const struct machine *machine_unopened(const struct machine *machine); /* as if no node had been opened */
 void machine_assume_rocm(struct machine *machine, const struct targets *targets, bool any_target);
 
 #endif

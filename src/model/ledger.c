@@ -1,7 +1,7 @@
 /*
  * GPUINFO_SET, which lets --env tell its own exports from the user's. It is a comma-separated list of
- * NAME:value[:old], and perhaps nodes:N.N. An empty value means that the variable was unset, and no old value that
- * it had not been set. Bytes outside [A-Za-z0-9/._-] are +XX, so that no shell needs it quoted.
+ * NAME:value[:old], then perhaps nodes:N.N, then on:MACHINE[:job]. An empty value means that the variable was unset,
+ * and no old value that it had not been set. Bytes outside [A-Za-z0-9/._-] are +XX, so that no shell needs it quoted.
  */
 #include "model.h"
 
@@ -45,6 +45,12 @@ const char *ledger_text(const struct ledger *ledger)
 	}
 	if (ledger->nodes.count)
 		buf_item(&out, ",", text_format("nodes:%s", list_join(&ledger->nodes, ".")));
+	if (ledger->machine) {
+		buf_item(&out, ",", "on");
+		encode(&out, ledger->machine);
+		if (ledger->job)
+			encode(&out, ledger->job);
+	}
 	return buf_text(&out);
 }
 
@@ -58,12 +64,18 @@ static bool parse_entry(const char *entry, struct ledger *ledger)
 		ledger->nodes = text_words(fields.items[1], ".");
 		return ledger->nodes.count <= MAX_NODES;
 	}
-	if (fields.count < 2 || fields.count > 3 ||
-	    !(env_is_override(name) || text_in(name, VAR_ROCR " " VAR_HIP " " VAR_CUDA " " VAR_LIBRARY_PATH)))
+	if (fields.count < 2 || fields.count > 3)
 		return false;
 	const char *value = decode(fields.items[1]), *old = fields.count == 3 ? decode(fields.items[2]) : NULL;
 
-	*APPEND(ledger->changes, ledger->count) = (struct change){ name, value && *value ? value : NULL, old };
+	if (text_same(name, "on")) {
+		ledger->machine = value;
+		ledger->job = old;
+	} else if (env_is_override(name) || text_in(name, VAR_ROCR " " VAR_HIP " " VAR_CUDA " " VAR_LIBRARY_PATH)) {
+		*APPEND(ledger->changes, ledger->count) = (struct change){ name, value && *value ? value : NULL, old };
+	} else {
+		return false;
+	}
 	return value && (old || fields.count == 2) && ledger->count <= (size_t)2 * MAX_NODES;
 }
 
@@ -87,6 +99,24 @@ bool ledger_is_intact(const struct ledger *ledger, const struct env *env, const 
 		if (text_same(ledger->changes[i].name, name))
 			return text_same(ledger->changes[i].value, env_get(env, name));
 	return false;
+}
+
+const char *env_job(const struct env *env)
+{
+	const struct list names = text_words(VARS_OF_JOBS, " ");
+
+	for (size_t i = 0; i < names.count; i++) {
+		const char *id = env_get(env, names.items[i]);
+
+		if (id && *id)
+			return text_copy(id, strcspn(id, ".")); /* a host's name may follow */
+	}
+	return NULL;
+}
+
+bool ledger_is_of_another_job(const struct ledger *ledger, const struct env *env)
+{
+	return ledger->machine && !text_same(ledger->job, env_job(env));
 }
 
 /* Whoever changes HIP's mask has made another choice. */
@@ -122,9 +152,13 @@ struct env env_without_ours(const struct env *env)
 	struct ledger ledger;
 
 	(void)ledger_parse(env_get(env, VAR_LEDGER), &ledger);
+	const bool in_other_job = env_job(env) && ledger_is_of_another_job(&ledger, env);
+
 	for (size_t i = 0; i < ledger.count; i++) {
 		const struct change *change = &ledger.changes[i];
 
+		if (in_other_job && text_in(change->name, VAR_ROCR " " VAR_CUDA)) /* schedulers set these two */
+			continue;
 		if (text_same(change->value, env_get(env, change->name)))
 			env_set(&users, change->name, change->old);
 		else if (text_same(change->name, VAR_LIBRARY_PATH))

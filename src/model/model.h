@@ -2,7 +2,7 @@
 #ifndef GPUINFO_MODEL_H
 #define GPUINFO_MODEL_H
 
-#include "../base/base.h"
+#include "../binary/binary.h"
 
 /* ---- gfx.c: the names of targets, and sets of them ---- */
 
@@ -169,16 +169,63 @@ bool release_suits(uint32_t release, gfx_id gfx); /* its runtime has the fixes t
 const struct distribution *distribution_find(const struct list *ids, const char *version); /* all zero if unknown */
 gfx_id distribution_target(const struct distribution *distribution, gfx_id gfx); /* as which its ROCm serves it, or 0 */
 
-/* ---- code.c ---- */
+/* ---- code.c and bundles.c ---- */
 
-/* Which targets have code, whatever supplies it. */
-struct code {
-	struct targets targets;
-	struct targets shadowed; /* those of them that the loader loses, by taking another install's rocBLAS */
+/* The GPU code in one file. */
+struct part {
+	const char *file;
+	bool is_own; /* the program's; else that of a library that it uses, whose lack leaves a GPU usable */
+	const struct bundle *bundles;
+	size_t count;
 };
 
-bool code_serves(const struct code *code, gfx_id target);
+/* Which targets have code, whatever supplies it: an install's rocBLAS, a program, or both. */
+struct code {
+	struct targets targets;  /* of rocBLAS; where that is not needed, of the program */
+	struct targets shadowed; /* those of them that the loader loses, by taking another install's rocBLAS */
+	struct targets shunned;  /* those that are not to be used beside a GPU of another target */
+	bool needs_no_blas;
+	struct part *parts;
+	size_t part_count;
+};
+
+/* A GPU as HIP matches it to code: its target after any override, and its modes. */
+struct isa {
+	gfx_id gfx;
+	bool sramecc, xnack;
+};
+
+/* What a bundle has for a GPU. */
+enum match {
+	MATCH_ABSENT,
+	MATCH_REFUSED, /* an entry, or a container, that this release cannot load */
+	MATCH_UNKNOWN, /* it cannot be read, and so does not count against the GPU */
+	MATCH_LOADS
+};
+
+/* How many bundles have code for a GPU, of how many. */
+struct coverage {
+	size_t served, total;
+	size_t unknown, refused; /* among the served, and among the others */
+};
+
+enum { NOWHERE = -1 }; /* a position that there is not */
+
+/* What a GPU can load beside the others that HIP lists. */
+struct load {
+	size_t worth;   /* 0 if the program cannot run there; else it grows with each of its bundles */
+	int32_t robber; /* the position of a GPU that costs it code, or NOWHERE */
+};
+
+enum match bundle_match(const struct bundle *bundle, struct isa isa, const struct rules *rules);
+bool bundle_has_generic(const struct bundle *bundle);
+struct coverage part_coverage(const struct part *part, struct isa isa, const struct rules *rules);
+struct coverage code_coverage(const struct code *code, struct isa isa,
+			      const struct rules *rules);    /* of its own parts */
+struct targets code_own_targets(const struct code *code);    /* a generic one as its members */
+bool code_serves(const struct code *code, gfx_id target);    /* as far as rocBLAS goes */
 bool code_is_shadowed(const struct code *code, gfx_id real); /* for this target, or for its stand-in */
+struct load *code_loads(const struct code *code, const struct rules *rules, const struct isa *listed, size_t count);
 
 /* ---- env.c ---- */
 
@@ -220,11 +267,14 @@ struct ledger {
 	struct change *changes;
 	size_t count;
 	struct list nodes;
+	const char *machine, *job; /* where it was written. Without a machine it is 0.1.0's, and counts as from here. */
 };
 
 bool ledger_parse(const char *text, struct ledger *ledger); /* false, and an empty ledger, if it is malformed */
 const char *ledger_text(const struct ledger *ledger);
 bool ledger_is_intact(const struct ledger *ledger, const struct env *env, const char *name);
+bool ledger_is_of_another_job(const struct ledger *ledger, const struct env *env);
+const char *env_job(const struct env *env); /* NULL outside a scheduler's job */
 bool ledger_keeps_choice(const struct ledger *ledger, const struct env *env);
 struct env env_without_ours(const struct env *env); /* takes back the ledger's changes that are still intact */
 

@@ -20,37 +20,39 @@ static const struct attempt attempts[] = {
 	{ GLOBALLY, BY_ROCR, true },
 };
 
-/* GPUs, in the order in which HIP is to list them. */
-struct lineup {
-	size_t *gpus, count;
-};
+static bool is_harmless(const struct verdict *v, const bool *members, const struct view *view)
+{
+	const void *mark = mem_mark();
+	const bool harmless = loads_suffice(v, loads_of_lineup(v, lineup_by_place(v, members), view));
+
+	mem_release(mark);
+	return harmless;
+}
 
 /*
- * The usable GPUs; and a mask of the user's keeps its other GPUs too, unless a selector asks for fewer. Releases
- * differ in which of those they know, so only the newest must list them all.
+ * The GPUs that HIP is to list: the usable ones; and a mask of the user's keeps its other GPUs too, unless a selector
+ * asks for fewer or one would cost a usable GPU its code. Releases differ in which of those they know, so only the
+ * newest must list them all.
  */
 static struct lineup line_up(const struct verdict *v, const struct view *view, const struct attempt *attempt,
 			     bool newest)
 {
 	const size_t count = v->machine->gpu_count;
-	const bool keeps_others = verdict_is_masked(v) && !v->choices;
-	size_t *by_place = mem_alloc(count, sizeof *by_place);
-	struct lineup lineup = { by_place, 0 };
+	bool *members = mem_alloc(count, sizeof *members);
 
-	for (size_t i = 0; i < count; i++) {
-		const struct fate *fate = &v->fates[i];
+	for (size_t i = 0; i < count; i++)
+		members[i] = fate_is_usable(&v->fates[i]);
+	for (size_t i = 0; i < count && verdict_is_masked(v) && !v->choices; i++) {
 		const struct sight *sight = &view->gpus[i];
 		const bool wronged =
 			attempt->drops_bystanders && gfx_fit(v->machine->gpus[i].gfx, sight->gfx) != FIT_SOUND;
-		const bool is_kept = keeps_others && fate->allowed && !fate->exclusion && !wronged;
 
-		if (fate_is_usable(fate) || (is_kept && (newest ? sight->hip_knows : sight->hip_index != NOWHERE)))
-			by_place[fate->place] = i + 1;
+		if (members[i] || !v->fates[i].allowed || v->fates[i].exclusion || wronged)
+			continue;
+		members[i] = newest ? sight->hip_knows : sight->hip_index != NOWHERE;
+		members[i] = members[i] && is_harmless(v, members, view);
 	}
-	for (size_t place = 0; place < count; place++)
-		if (by_place[place])
-			lineup.gpus[lineup.count++] = by_place[place] - 1;
-	return lineup;
+	return lineup_by_place(v, members);
 }
 
 /* An override reaches a GPU that only HIP hides, and a wrong one can crash HIP. Only the user's may be risky. */
@@ -58,8 +60,7 @@ static bool is_harmed(const struct verdict *v, size_t i, const struct sight *sig
 {
 	if (!sight->override || sight->agent == NOWHERE)
 		return false;
-	if (v->machine->gpus[i].damage) /* its real target is anyone's guess */
-		return true;
+
 	const bool is_users = text_same(sight->override->value, env_get(&v->own, sight->override->name));
 	const enum fit fit = gfx_fit(v->machine->gpus[i].gfx, sight->gfx);
 

@@ -8,8 +8,8 @@
  *   cleaned  own without the overrides that are malformed or cannot work
  *   after    cleaned with our overrides, masks and path: what the eval leaves
  *
- * runtime_view() tells what HIP lists in any one of them. verdict_of() runs five stages. Each fills its part of the
- * verdict, and of every GPU's fate, from the parts before it:
+ * runtime_view() tells what HIP lists in any one of them, and loading.c what code those GPUs then get. verdict_of()
+ * runs five stages. Each fills its part of the verdict, and of every GPU's fate, from the parts before it:
  *
  *   1 reach.c    own: which GPUs the runtime reaches, and which of those the user's masks allow
  *   2 targets.c  cleaned: the target under which each GPU would work, and which can work together
@@ -53,8 +53,6 @@ const char *mask_text(const uint32_t *indexes, size_t count);
 
 /* ---- runtime.c ---- */
 
-enum { NOWHERE = -1 };
-
 /* How far one GPU gets through the runtime's start. Each number is NOWHERE once it has been dropped. */
 struct sight {
 	int32_t node_id;    /* the n of HSA_OVERRIDE_GFX_VERSION_<n> */
@@ -70,7 +68,7 @@ struct sight {
 };
 
 /* Why the runtime does not start. Of several, the view keeps the one that comes first here. */
-enum failure { STARTS, FAILS_KFD, FAILS_RENDER, FAILS_MINOR, FAILS_OLD_GPU, FAILS_OVERRIDE, FAILS_MASK };
+enum failure { STARTS, FAILS_KFD, FAILS_RENDER, FAILS_DAMAGE, FAILS_MINOR, FAILS_OLD_GPU, FAILS_OVERRIDE, FAILS_MASK };
 
 struct view {
 	struct sight *gpus; /* one for each of the machine's */
@@ -103,7 +101,7 @@ enum status {
 
 enum choice { CHOICE_OUT, CHOICE_IN, CHOICE_NAMED };
 
-enum exclusion { NOT_EXCLUDED, EXCLUDED_AS_SMALL, EXCLUDED_BY_CONFLICT };
+enum exclusion { NOT_EXCLUDED, EXCLUDED_AS_SMALL, EXCLUDED_AS_OLD, EXCLUDED_BY_CONFLICT, EXCLUDED_AS_ROBBER };
 
 /* What becomes of one GPU. */
 struct fate {
@@ -118,7 +116,10 @@ struct fate {
 	gfx_id target;            /* under which it would work, if any */
 	bool capable;             /* it is allowed, and has a target, memory and a complete ROCm */
 	enum exclusion exclusion; /* why the exports hide it, though it is capable */
-	/* Stage 4 */
+	size_t worth;             /* of what it loads beside the other usable GPUs; see struct load */
+				  /* Stage 4 */
+	int32_t robber;           /* the GPU that costs it its code today, or NOWHERE */
+	bool robs;
 	enum status status;
 };
 
@@ -127,10 +128,12 @@ struct verdict {
 	struct fate *fates;
 	/* Stage 1 */
 	struct ledger earlier; /* today's GPUINFO_SET */
+	bool travelled;        /* it is from another machine or job */
 	struct env own;
 	struct rule_set rules;
-	struct view now;   /* in today's environment */
-	struct view masks; /* what the user's own masks leave */
+	struct rules loading; /* what the newest release can load, and what any of them may lose */
+	struct view now;      /* in today's environment */
+	struct view masks;    /* what the user's own masks leave */
 	size_t withheld_count;
 	const enum choice *choices; /* if a selector chose */
 	bool recalled;              /* it did so in an earlier eval */
@@ -150,6 +153,7 @@ struct verdict {
 struct verdict verdict_of(const struct machine *machine, const enum choice *choices, bool recall);
 
 /* The stages */
+void recall_read(struct verdict *v);
 void reach_gpus(struct verdict *v);
 void recall_choices(struct verdict *v);
 void targets_settle(struct verdict *v);
@@ -165,8 +169,23 @@ bool fate_is_usable(const struct fate *fate);
 bool fate_is_judged(const struct fate *fate); /* after stage 4: it is neither out of reach nor hidden */
 bool fate_is_shown(const struct verdict *v, const struct fate *fate);
 bool verdict_is_masked(const struct verdict *v); /* by the user */
-bool plan_serves(const struct verdict *v, gfx_id target);
-bool plan_accepts(const struct verdict *v, size_t gpu, gfx_id target);
+struct isa plan_isa(const struct verdict *v, size_t gpu, gfx_id target);
+struct coverage plan_coverage(const struct verdict *v, size_t gpu, gfx_id target); /* by the program's own code */
+bool plan_serves(const struct verdict *v, gfx_id target);              /* the runtime knows it, and rocBLAS has it */
+bool plan_accepts(const struct verdict *v, size_t gpu, gfx_id target); /* this GPU works under it */
+
+/* ---- loading.c: listing a GPU is not enough. Each returns a load for each of the machine's GPUs. ---- */
+
+/* GPUs, in the order in which HIP lists them. */
+struct lineup {
+	size_t *gpus, count;
+};
+
+struct lineup lineup_by_place(const struct verdict *v, const bool *members);
+const struct load *loads_of_lineup(const struct verdict *v, struct lineup lineup, const struct view *others);
+const struct load *loads_of_view(const struct verdict *v, const struct view *view);
+bool plan_is_crashed_by(const struct verdict *v, size_t gpu, const struct sight *sight);
+bool loads_suffice(const struct verdict *v, const struct load *loads); /* no usable GPU loses any code */
 
 /* ---- reason.c ---- */
 

@@ -14,6 +14,18 @@ static struct rule_set rules_for(const struct machine *m, const struct env *own)
 	return release_rules(hsa, m->rocm.hip, &m->code.targets);
 }
 
+/* A program that runs at all was built for what its runtime can load, so that goes by the newest release. */
+static struct rules loading_rules(const struct rule_set *set)
+{
+	struct rules loading = set->each[0];
+
+	for (size_t i = 1; i < set->count; i++) {
+		loading.features |= set->each[i].features & FEATURE_ALL_LOSE;
+		loading.features &= set->each[i].features | ~(uint32_t)(FEATURE_PACKED_SPARES | FEATURE_GENERIC_SPARES);
+	}
+	return loading;
+}
+
 static struct env without_overrides(const struct env *env, bool only_malformed)
 {
 	struct env kept = { 0 };
@@ -55,6 +67,7 @@ static void set_own(struct verdict *v, struct env own)
 {
 	v->own = own;
 	v->rules = rules_for(v->machine, &own);
+	v->loading = loading_rules(&v->rules);
 	v->masks = view_of_masks(v, &own);
 }
 
@@ -68,7 +81,7 @@ static void find_own(struct verdict *v)
 	const char *mask = mask_hip_name(env);
 
 	set_own(v, env_without_ours(env));
-	if (!v->earlier.count || !mask || ledger_is_intact(&v->earlier, env, mask))
+	if (!v->earlier.count || v->travelled || !mask || ledger_is_intact(&v->earlier, env, mask))
 		return;
 	const struct view today = view_of_masks(v, env);
 
@@ -100,7 +113,7 @@ void reach_gpus(struct verdict *v)
 		v->withheld_count += gpu_is_withheld(gpu);
 		fate->listed = !any_given || !gpu_is_withheld(gpu);
 		fate->index = fate->listed ? index++ : 0;
-		fate->reached = gpu_opens(m, gpu) && !gpu->damage && !failure_is_lasting(v->now.failure);
+		fate->reached = gpu_opens(m, gpu) && !failure_is_lasting(v->now.failure);
 		fate->place = place_in(&v->masks, i);
 		fate->allowed = fate->reached && fate->place != NOWHERE;
 	}

@@ -69,12 +69,13 @@ static const char *why_no_access(const struct machine *m, const struct gpu *gpu)
 	return text_format("%s cannot be opened: %s", device->path, error_text(device->error));
 }
 
-static const char *why_blocked(const struct verdict *v, const struct gpu *gpu)
+static const char *why_blocked(const struct verdict *v)
 {
 	const struct gpu *culprit = &v->machine->gpus[v->now.culprit];
 
-	if (gpu->damage)
-		return text_format("%s is damaged", gpu->damage);
+	if (v->now.failure == FAILS_DAMAGE)
+		return text_format("%s is damaged, which stops the runtime for every GPU",
+				   v->machine->damage ? v->machine->damage : culprit->damage);
 	if (v->now.failure == FAILS_RENDER)
 		return text_format("%s cannot be opened (%s), which stops the runtime for every GPU",
 				   culprit->render.path, error_text(culprit->render.error));
@@ -115,6 +116,22 @@ static const char *why_unsupported(const struct verdict *v, const struct gpu *gp
 	return text_format("this ROCm has no code for its chip, %s", gfx_name(gpu->gfx));
 }
 
+static const char *why_robbed(const struct verdict *v, size_t robber)
+{
+	const uint32_t index = v->fates[robber].index;
+	const struct sight *sight = &v->now.gpus[robber];
+
+	if (plan_is_crashed_by(v, robber, sight))
+		return text_format("%s cannot work on GPU %" PRIu32 ", and HIP crashes on that",
+				   setting_text(sight->override->name, sight->override->value), index);
+	if (v->fates[robber].exclusion == EXCLUDED_AS_ROBBER)
+		return text_format("this release of HIP cannot load code for it while it also lists GPU %" PRIu32,
+				   index);
+	return text_format("HIP %s GPU %" PRIu32
+			   ", for which there is no code, and then drops the code for this one too",
+			   sight->hip_index == NOWHERE ? "may list" : "lists", index);
+}
+
 static const char *why_needs_env(const struct verdict *v, size_t i)
 {
 	const struct machine *m = v->machine;
@@ -137,6 +154,8 @@ static const char *why_needs_env(const struct verdict *v, size_t i)
 			gfx_fit(m->gpus[i].gfx, v->fates[i].target) == FIT_SOUND ? "runs" : "may run");
 	if (machine_lacks_path(m, &m->env))
 		return text_format("programs do not look for libraries in %s", m->rocm.dir);
+	if (v->fates[i].robber != NOWHERE)
+		return why_robbed(v, (size_t)v->fates[i].robber);
 	if (now->hip_index == NOWHERE)
 		return "the exports of an earlier eval hide it";
 	return "this ROCm's release is unknown, and today's variables work only in some";
@@ -161,7 +180,7 @@ const char *reason_for_gpu(const struct verdict *v, size_t i)
 	case STATUS_NO_ACCESS:
 		return why_no_access(m, gpu);
 	case STATUS_BLOCKED:
-		return why_blocked(v, gpu);
+		return why_blocked(v);
 	case STATUS_HIDDEN:
 		return why_hidden(v, i);
 	case STATUS_TOO_OLD:
@@ -179,6 +198,11 @@ const char *reason_for_gpu(const struct verdict *v, size_t i)
 	case STATUS_LEFT_OUT:
 		if (v->fates[i].exclusion == EXCLUDED_AS_SMALL)
 			return "a small integrated GPU would only slow the discrete one down";
+		if (v->fates[i].exclusion == EXCLUDED_AS_OLD)
+			return text_format("beside a newer card, it would stop an image with ROCm %s",
+					   old_gpu_releases());
+		if (v->fates[i].exclusion == EXCLUDED_AS_ROBBER)
+			return "this release of HIP cannot load code for it and for the other GPUs at once";
 		return text_format(
 			"it cannot share an override with the others, and only ROCm %s or later takes one for each GPU",
 			release_first(FEATURE_PER_NODE));

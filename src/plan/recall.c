@@ -9,13 +9,37 @@ static const char *node_text(const struct gpu *gpu, bool yields)
 	return text_format("%" PRIu32 "%s", gpu->node, yields ? "y" : "");
 }
 
-/* An earlier selector's choice holds for as long as the masks allow some of it. */
+/* Tells machines apart by where their GPUs sit and what they are. It holds no serial number. */
+static const char *machine_token(const struct machine *m)
+{
+	uint32_t hash = 2166136261U; /* FNV-1a, a value at a time */
+
+	for (size_t i = 0; i < m->gpu_count; i++) {
+		const struct gpu *gpu = &m->gpus[i];
+		const int64_t values[] = { gpu->node, gpu->device_id.value, gpu->domain.value, gpu->location.value };
+
+		for (size_t j = 0; j < COUNT(values); j++)
+			hash = (hash ^ (uint32_t)values[j]) * 16777619U;
+	}
+	return text_format("%08" PRIx32, hash);
+}
+
+void recall_read(struct verdict *v)
+{
+	const struct machine *m = v->machine;
+
+	(void)ledger_parse(env_get(&m->env, VAR_LEDGER), &v->earlier);
+	v->travelled = v->earlier.machine && (!text_same(v->earlier.machine, machine_token(m)) ||
+					      ledger_is_of_another_job(&v->earlier, &m->env));
+}
+
+/* An earlier selector's choice holds on its machine and in its job, for as long as the masks allow some of it. */
 void recall_choices(struct verdict *v)
 {
 	const struct machine *m = v->machine;
 	enum choice *choices = mem_alloc(m->gpu_count, sizeof *choices);
 
-	if (!ledger_keeps_choice(&v->earlier, &m->env))
+	if (v->travelled || !ledger_keeps_choice(&v->earlier, &m->env))
 		return;
 	for (size_t i = 0; i < m->gpu_count; i++) {
 		if (list_has(&v->earlier.nodes, node_text(&m->gpus[i], false)))
@@ -61,6 +85,8 @@ void recall_write(struct verdict *v)
 		note_mask(&ledger, &v->after, VAR_HIP);
 	if (ledger.nodes.count && !text_same(mask_hip_name(&v->after), VAR_HIP))
 		note_mask(&ledger, &v->after, VAR_CUDA);
+	ledger.machine = machine_token(v->machine);
+	ledger.job = env_job(&v->machine->env);
 	v->ledger = ledger.count || ledger.nodes.count ? ledger_text(&ledger) : NULL;
 	v->changes = env_changes(&v->machine->env, &v->after, &v->change_count);
 }

@@ -39,6 +39,8 @@ static size_t open_nodes(const struct machine *m, struct view *view, size_t *ord
 
 	if (m->kfd.error)
 		fail_start(view, FAILS_KFD, 0);
+	if (m->damage)
+		fail_start(view, FAILS_DAMAGE, 0);
 	for (size_t i = 0; i < m->gpu_count; i++) {
 		const struct gpu *gpu = &m->gpus[i];
 
@@ -51,6 +53,8 @@ static size_t open_nodes(const struct machine *m, struct view *view, size_t *ord
 		}
 		if (gpu->render.error)
 			fail_start(view, FAILS_RENDER, i);
+		if (gpu->damage)
+			fail_start(view, FAILS_DAMAGE, i);
 		view->gpus[i].node_id = (int32_t)(gpu->node - skipped);
 		view->gpus[i].rocr_index = (int32_t)count;
 		order[count++] = i;
@@ -72,7 +76,7 @@ static void assign_overrides(const struct machine *m, const struct env *env, con
 			struct sight *sight = &view->gpus[i];
 			const bool applies = *suffix ? sight->node_id == (int32_t)node_id : !sight->override;
 
-			if (applies && sight->node_id != NOWHERE && (m->gpus[i].gfx || m->gpus[i].damage))
+			if (applies && sight->node_id != NOWHERE && m->gpus[i].gfx)
 				sight->override = &env->vars[v];
 		}
 	}
@@ -99,9 +103,8 @@ static void settle_target(const struct gpu *gpu, const struct rules *rules, stru
 	const bool dropped =
 		is_old(gpu) && (rules->features & FEATURE_OLD_DROPPED) && !targets_have(rules->kernels, gpu->gfx);
 
-	/* A GPU whose files we could not read presumably still takes its place. */
-	sight->hsa_knows = gpu->damage || (!dropped && knows(rules, &rules->hsa_knows, sight->gfx));
-	sight->hip_knows = gpu->damage || (sight->hsa_knows && knows(rules, &rules->hip_knows, sight->gfx));
+	sight->hsa_knows = !dropped && knows(rules, &rules->hsa_knows, sight->gfx);
+	sight->hip_knows = sight->hsa_knows && knows(rules, &rules->hip_knows, sight->gfx);
 }
 
 static const uint64_t *unique_ids(const struct machine *m, const size_t *order, size_t count)

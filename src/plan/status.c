@@ -10,19 +10,31 @@ const char *status_name(enum status status)
 	return names[status];
 }
 
-/* For each GPU, whether it fails today under any release that the runtime may be. */
-static const bool *failing_today(const struct verdict *v)
+/* For each GPU, whether it fails today under any release that the runtime may be. Also notes who robs whom. */
+static const bool *failing_today(struct verdict *v)
 {
 	const struct machine *m = v->machine;
 	const bool lacks_path = machine_lacks_path(m, &m->env);
 	bool *fails = mem_alloc(m->gpu_count, sizeof *fails);
 
+	for (size_t i = 0; i < m->gpu_count; i++)
+		v->fates[i].robber = NOWHERE;
 	for (size_t r = 0; r < v->rules.count; r++) {
 		const struct view view = r ? runtime_view(m, &m->env, &v->rules.each[r]) : v->now;
+		const struct load *loads = loads_of_view(v, &view);
 
-		for (size_t i = 0; i < m->gpu_count && view.failure != FAILS_OLD_GPU; i++)
-			fails[i] |= lacks_path || view.gpus[i].hip_index == NOWHERE ||
-				    !plan_accepts(v, i, view.gpus[i].gfx);
+		for (size_t i = 0; i < m->gpu_count && view.failure != FAILS_OLD_GPU; i++) {
+			struct fate *fate = &v->fates[i];
+			const bool works_alone =
+				view.gpus[i].hip_index != NOWHERE && plan_accepts(v, i, view.gpus[i].gfx);
+			const bool robbed = works_alone && loads[i].worth < fate->worth;
+
+			fails[i] |= lacks_path || !works_alone || robbed;
+			if (robbed && loads[i].robber != NOWHERE && fate->robber == NOWHERE) {
+				fate->robber = loads[i].robber;
+				v->fates[fate->robber].robs = true;
+			}
+		}
 	}
 	return fails;
 }

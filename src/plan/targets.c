@@ -48,9 +48,9 @@ static gfx_id best_target(const struct verdict *v, size_t i, const struct sight 
 
 	if (cleaned->override && plan_accepts(v, i, cleaned->gfx))
 		return cleaned->gfx;
-	if (plan_serves(v, real))
+	if (plan_accepts(v, i, real))
 		return real;
-	if (plan_serves(v, gfx_stand_in(real)))
+	if (plan_accepts(v, i, gfx_stand_in(real)))
 		return gfx_stand_in(real);
 	/* The user's global override had to go for another GPU's sake. This one keeps its benefit. */
 	return gfx_parse_override(env_get(&v->own, VAR_OVERRIDE), &users) && plan_accepts(v, i, users) ? users : 0;
@@ -68,7 +68,7 @@ static void leave_out_small_gpus(struct verdict *v)
 	bool has_discrete = false;
 
 	for (size_t i = 0; i < m->gpu_count; i++)
-		has_discrete |= v->fates[i].capable && is_discrete(&m->gpus[i]);
+		has_discrete |= fate_is_usable(&v->fates[i]) && is_discrete(&m->gpus[i]);
 	for (size_t i = 0; i < m->gpu_count && has_discrete && !verdict_is_masked(v); i++) {
 		const struct gpu *gpu = &m->gpus[i];
 
@@ -76,6 +76,19 @@ static void leave_out_small_gpus(struct verdict *v)
 		    gpu->simd_count.value <= SMALL_GPU_CUS * gpu->simd_per_cu.value)
 			v->fates[i].exclusion = EXCLUDED_AS_SMALL;
 	}
+}
+
+static void leave_out_shunned_gpus(struct verdict *v)
+{
+	const struct machine *m = v->machine;
+	bool has_other = false;
+
+	for (size_t i = 0; i < m->gpu_count; i++)
+		has_other |= fate_is_usable(&v->fates[i]) && !targets_have(&m->code.shunned, m->gpus[i].gfx);
+	for (size_t i = 0; i < m->gpu_count && has_other; i++)
+		if (fate_is_usable(&v->fates[i]) && v->fates[i].choice != CHOICE_NAMED &&
+		    targets_have(&m->code.shunned, m->gpus[i].gfx))
+			v->fates[i].exclusion = EXCLUDED_AS_OLD;
 }
 
 /* Whether a GPU works under this global override, or with 0, under none. */
@@ -142,6 +155,32 @@ static void leave_out_conflicts(struct verdict *v)
 			v->fates[i].exclusion = EXCLUDED_BY_CONFLICT;
 }
 
+/* A GPU goes if it leaves another without code, or spoils one that has all. Notes what each of the rest loads. */
+static void leave_out_robbers(struct verdict *v)
+{
+	const size_t count = v->machine->gpu_count;
+	bool *usable = mem_alloc(count, sizeof *usable);
+
+	for (;;) {
+		int32_t robber = NOWHERE;
+
+		for (size_t i = 0; i < count; i++)
+			usable[i] = fate_is_usable(&v->fates[i]);
+		const struct load *loads = loads_of_lineup(v, lineup_by_place(v, usable), &v->now);
+
+		for (size_t i = count; i--;) {
+			const struct coverage own = plan_coverage(v, i, v->fates[i].target);
+
+			v->fates[i].worth = loads[i].worth;
+			if (loads[i].robber != NOWHERE && (!loads[i].worth || own.served == own.total))
+				robber = loads[i].robber;
+		}
+		if (robber == NOWHERE)
+			return;
+		v->fates[robber].exclusion = EXCLUDED_AS_ROBBER;
+	}
+}
+
 void targets_settle(struct verdict *v)
 {
 	const struct machine *m = v->machine;
@@ -156,8 +195,10 @@ void targets_settle(struct verdict *v)
 		fate->capable = fate->allowed && fate->target && has_rocm && !gpu_lacks_memory(&m->gpus[i]);
 	}
 	leave_out_small_gpus(v);
+	leave_out_shunned_gpus(v);
 	if (!all_releases_have(v, FEATURE_PER_NODE))
 		leave_out_conflicts(v);
+	leave_out_robbers(v);
 	for (size_t i = 0; i < m->gpu_count; i++)
 		v->usable_count += fate_is_usable(&v->fates[i]);
 }

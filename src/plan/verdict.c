@@ -7,7 +7,7 @@ struct verdict verdict_of(const struct machine *machine, const enum choice *choi
 			     .fates = mem_alloc(machine->gpu_count, sizeof *v.fates),
 			     .choices = choices };
 
-	(void)ledger_parse(env_get(&machine->env, VAR_LEDGER), &v.earlier);
+	recall_read(&v);
 	reach_gpus(&v);
 	if (!choices && recall)
 		recall_choices(&v);

@@ -16,14 +16,37 @@ void print_sh(struct output *out, const struct report *report)
 	}
 }
 
-void print_fish(struct output *out, const struct report *report)
+static void print_fish_changes(struct buf *out, const struct report *report)
 {
 	for (size_t i = 0; i < report->export_count; i++) {
 		const char *name = report->exports[i].name, *value = report->exports[i].value;
 
 		if (value)
-			buf_printf(&out->text, "set -gx %s %s;\n", name, quote_fish(value));
+			buf_printf(out, "set -gx %s %s;\n", name, quote_fish(value));
 		else
-			buf_printf(&out->text, "set -e %s;\n", name);
+			buf_printf(out, "set -eg %s;\n", name);
 	}
+}
+
+/* fish cannot hide a universal variable, and erasing one changes every other shell. Then nothing is applied. */
+void print_fish(struct output *out, const struct report *report)
+{
+	const char *keyword = "if";
+
+	for (size_t i = 0; i < report->export_count; i++) {
+		const char *name = report->exports[i].name;
+
+		if (report->exports[i].value)
+			continue;
+		buf_printf(&out->text, "%s set -qUx %s;\n", keyword, name);
+		buf_printf(&out->text,
+			   "echo 'gpuinfo: %s must go, but it is a universal variable. Run: set -eU %s' >&2; false;\n",
+			   name, name);
+		keyword = "else if";
+	}
+	const bool guarded = out->text.length > 0;
+
+	buf_add(&out->text, guarded ? "else; true;\n" : "");
+	print_fish_changes(&out->text, report);
+	buf_add(&out->text, guarded ? "end;\n" : "");
 }

@@ -69,6 +69,11 @@ const char *read_line(struct reader *r, const char *dir, const char *name)
 	return strlen(line) > MAX_VALUE_LENGTH ? text_copy(line, MAX_VALUE_LENGTH) : line;
 }
 
+bool number_is_wild(uint64_t value)
+{
+	return value > INT32_MAX;
+}
+
 struct num read_number(struct reader *r, const char *dir, const char *name, int64_t min, int64_t max)
 {
 	const char *line = read_line(r, dir, name);
@@ -79,8 +84,10 @@ struct num read_number(struct reader *r, const char *dir, const char *name, int6
 		return UNKNOWN;
 	if (negative && parse_number(negative, 10, (uint64_t)-min, &value))
 		return KNOWN(-(int64_t)value);
-	if (parse_number(hex ? hex : line, hex ? 16 : 10, (uint64_t)max, &value))
-		return KNOWN(value);
+	const bool is_number = parse_number(hex ? hex : line, hex ? 16 : 10, UINT64_MAX, &value);
+
+	if (is_number && (value <= (uint64_t)max || number_is_wild(value)))
+		return value <= (uint64_t)max ? KNOWN(value) : UNKNOWN;
 	(void)read_fault(r, *line ? (struct problem){ PROBLEM_NUMBER, path_join(dir, name) }
 				  : problem_with_file(path_join(dir, name), ERR_EMPTY));
 	return UNKNOWN;

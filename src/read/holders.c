@@ -26,11 +26,11 @@ static void read_process(struct reader *r, const char *pid)
 	for (size_t i = 0; i < m->gpu_count; i++) {
 		if (!m->gpus[i].gpu_id.known)
 			continue;
+		const char *name = text_format("vram_%" PRId64, m->gpus[i].gpu_id.value);
 		const size_t faults = m->fault_count;
-		const struct num memory =
-			read_number(r, dir, text_format("vram_%" PRId64, m->gpus[i].gpu_id.value), 0, MAX_BYTES);
+		const struct num memory = read_number(r, dir, name, 0, MAX_BYTES);
 
-		if (memory.value || m->fault_count > faults)
+		if (memory.value || m->fault_count > faults || (!memory.known && read_line(r, dir, name)))
 			*APPEND(m->processes, m->process_count) =
 				(struct process){ (uint32_t)number, i, command, .memory = memory };
 	}

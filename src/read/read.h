@@ -50,6 +50,7 @@ int read_list(struct reader *r, const char *dir, name_filter *filter, struct lis
 bool read_exists(struct reader *r, const char *path);
 bool read_is_dir(struct reader *r, const char *path);
 const char *read_absolute(const struct reader *r, const char *path);
+bool number_is_wild(uint64_t value); /* as a counter is that wrapped below zero */
 bool name_is_number(const char *name);
 bool name_is_pci_address(const char *name);
 

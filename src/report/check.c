@@ -25,7 +25,7 @@ static struct check_row check_gpus(const struct report *report, const struct con
 	};
 }
 
-static void check(struct report *report, const struct condition *condition)
+static struct check_row check(const struct report *report, const struct condition *condition)
 {
 	struct check_row row = { .failing_gpus = "" };
 
@@ -37,13 +37,24 @@ static void check(struct report *report, const struct condition *condition)
 		row.shown = condition_shown(condition, &report->top);
 	}
 	row.condition = condition->text;
-	report->outcome.passed.value &= row.passed.value;
-	*APPEND(report->checks, report->check_count) = row;
+	return row;
 }
 
-void check_conditions(struct report *report, const struct condition *conditions, size_t count)
+/* A node may pass access() and still not open, and a check of a status must not miss that. */
+uint32_t condition_needs(const struct condition *condition)
+{
+	return condition->field->needs | (condition->field->needs & NEED_PLAN ? NEED_OPEN : 0);
+}
+
+void check_conditions(struct report *report, const struct report *unopened, const struct condition *conditions,
+		      size_t count)
 {
 	report->outcome.passed = KNOWN(true);
-	for (size_t i = 0; i < count; i++)
-		check(report, &conditions[i]);
+	for (size_t i = 0; i < count; i++) {
+		const struct check_row row =
+			check(condition_needs(&conditions[i]) & NEED_OPEN ? report : unopened, &conditions[i]);
+
+		report->outcome.passed.value &= row.passed.value;
+		*APPEND(report->checks, report->check_count) = row;
+	}
 }

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 /* The container engine opens the nodes, not this user; and the host's overrides do not reach the container. */
-struct machine container_host(const struct machine *machine)
+struct machine container_host(const struct machine *machine, const struct targets *named)
 {
 	struct machine host = *machine;
 	struct ledger ledger;
@@ -21,11 +21,16 @@ struct machine container_host(const struct machine *machine)
 		if (env_is_override(host.env.vars[i].name))
 			env_set(&host.env, host.env.vars[i].name, NULL);
 	if (ledger_parse(env_get(&machine->env, VAR_LEDGER), &ledger) && ledger_keeps_choice(&ledger, &machine->env))
-		env_set(&host.env, VAR_LEDGER, ledger_text(&(struct ledger){ .nodes = ledger.nodes }));
+		env_set(&host.env, VAR_LEDGER,
+			ledger_text(&(struct ledger){
+				.nodes = ledger.nodes, .machine = ledger.machine, .job = ledger.job }));
 	if (!host.rocm.dir) /* an image's release is unknown; take it to have per-node overrides */
 		host.rocm.hsa = host.rocm.hip = releases_with(FEATURE_PER_NODE);
-	if (host.rocm.hsa.newest >= releases_with(FEATURE_OLD_STOPS_ALL).oldest) /* a gfx8 card stays outside */
+	if (releases_any_has(host.rocm.hsa, FEATURE_OLD_STOPS_ALL)) /* only what is passed can stop it */
 		host.rocm.hsa.newest = UINT32_MAX;
+	for (size_t i = 0; i < host.gpu_count; i++) /* it would stop most images for every GPU */
+		if (gfx_is_old(host.gpus[i].gfx) && !targets_have(named, host.gpus[i].gfx))
+			targets_add(&host.code.shunned, host.gpus[i].gfx);
 	return host;
 }
 

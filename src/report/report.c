@@ -41,7 +41,7 @@ static struct gpu_row gpu_row(const struct verdict *v, size_t i)
 		.index = KNOWN(fate->index),
 		.node = KNOWN(gpu->node),
 		.hip_index =
-			now->hip_index != NOWHERE && m->rocm.runs && !gpu->damage ? KNOWN(now->hip_index) : UNKNOWN,
+			now->hip_index != NOWHERE && m->rocm.runs && !gpu->nameless ? KNOWN(now->hip_index) : UNKNOWN,
 		.partition = gpu->partition,
 		.numa = gpu->numa,
 		.name = gpu_name(gpu),

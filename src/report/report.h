@@ -186,7 +186,10 @@ bool select_is_asked(const struct selectors *selectors);
 /* For an eval, conditions see the GPUs as they are without earlier exports, and rows are made only to select by. */
 struct report select_gpus(const struct machine *machine, const struct selectors *selectors, bool for_eval);
 void select_require_usable(struct report *report);
-void check_conditions(struct report *report, const struct condition *conditions, size_t count);
+uint32_t condition_needs(const struct condition *condition); /* within --check */
+/* A condition that opens no device node is held against `unopened`, so that it does not depend on the others. */
+void check_conditions(struct report *report, const struct report *unopened, const struct condition *conditions,
+		      size_t count);
 
 /* ---- What single modes add, a file for each ---- */
 
@@ -195,7 +198,7 @@ void list_next_steps(struct report *report);
 void list_installs(struct report *report);
 void list_cards(struct report *report);
 void list_processes(struct report *report);
-struct machine container_host(const struct machine *machine);
+struct machine container_host(const struct machine *machine, const struct targets *named);
 void container_for_docker(struct report *report);
 void container_for_podman(struct report *report);
 void container_for_cdi(struct report *report);

@@ -21,7 +21,7 @@ static const char *link_between(const struct gpu *a, const struct gpu *b)
 		return "self";
 	if (has_xgmi_link(a, b) || has_xgmi_link(b, a) || (a->hive_id && a->hive_id == b->hive_id))
 		return "xgmi";
-	if ((a->links_lost && b->links_lost) || a->damage || b->damage || !a->numa.known || !b->numa.known)
+	if ((a->links_lost && b->links_lost) || a->nameless || b->nameless || !a->numa.known || !b->numa.known)
 		return "unknown";
 	return a->numa.value == b->numa.value ? "pcie" : "socket";
 }

@@ -108,24 +108,22 @@ damage() { # FILE CONTENT KEYS VALUES
 	has "$err" "${1##*/}: "
 }
 card=sys/devices/pci0000:00/0000:00:00.3/0000:03:00.0
-damage $NODES/1/properties '' gfx '- blocked gfx90a ready'
-exports HIP_VISIBLE_DEVICES=1
-damage $NODES/1/properties 'simd_count 192\nsimd_per_cu 2\ngfx_target_version 1100' gfx,cus '- 96 blocked gfx90a 104 ready'
-damage $NODES/1/properties '\0377\0000\0001 garbage' gfx '- blocked gfx90a ready'
+damage $NODES/1/properties '' gfx '- blocked gfx90a blocked'
+g --env
+has "$out" GPUINFO_COUNT=0
+damage $NODES/1/properties 'simd_count 192\nsimd_per_cu 2\ngfx_target_version 1100' gfx,cus '- 96 blocked gfx90a 104 blocked'
+damage $NODES/1/properties '\0377\0000\0001 garbage' gfx '- blocked gfx90a blocked'
 damage $NODES/1/properties "$(sed -n "\\|^text $NODES/1/properties|,/unique/s/^| //p" "$base" | sed 's/fcompute.*/fcompute -1/')\\n" gfx,clock_mhz \
 	'gfx1100 - ready gfx90a 1700 MHz ready'
 exports ''
-damage $NODES/0/properties 'x' gfx 'gfx1100 ready gfx90a ready'
-damage $NODES/1/mem_banks/0/properties 'heap_type 1\nsize_in_bytes 99999999999999999999\n' memory_total '- ready 64.0 GiB ready'
+damage $NODES/0/properties 'x' gfx 'gfx1100 blocked gfx90a blocked'
+damage $NODES/1/mem_banks/0/properties 'heap_type 1\nsize_in_bytes 99999999999999999999\n' memory_total '- blocked 64.0 GiB blocked'
 damage $card/mem_info_vram_used 'many\n' memory_used '- ready 1.0 GiB ready'
 damage $card/gpu_busy_percent '101\n' busy_percent '- ready 7% ready'
 damage $card/current_link_speed 'fast\n' pcie_gts '- ready 16.0 GT/s ready'
 damage $card/power/runtime_status '?\n' temp_c '- ready 45C ready'
 damage $card/hwmon/hwmon3/temp1_input '' temp_c '- ready 45C ready'
 
-t 'no override of ours reaches a GPU whose target is lost'
-machine 'gpus mi210 rx6700xt; rocm 6.4.0; text $NODES/1/properties "simd_count 416"'
-exports 'HIP_VISIBLE_DEVICES=1 HSA_OVERRIDE_GFX_VERSION_2=10.3.0'
 t 'an error that may pass gives no exports'
 machine 'gpus mi210 rx6700xt; rocm 6.4.0; echo error $NODES/1/properties EIO'
 g -n -o gfx,status

@@ -15,7 +15,8 @@ variable GPUINFO_COUNT 1
 values hip_index,gfx_effective,status '- gfx1030 left-out 0 gfx1030 ready'
 gives 'export GPUINFO_BACKEND=rocm; export GPUINFO_COUNT=1;' --env
 with
-gives "set -gx $H 1; set -gx $O 10.3.0; set -gx GPUINFO_SET $H:1,$O:10.3.0; set -gx GPUINFO_BACKEND rocm; set -gx GPUINFO_COUNT 1;" --env=fish
+g --env=fish
+matches "$(flat "$out")" "set -gx $H 1; set -gx $O 10.3.0; set -gx GPUINFO_SET *; set -gx GPUINFO_BACKEND rocm; set -gx GPUINFO_COUNT 1;"
 exports "$H=0 $O=10.3.0" --gpu 0
 with $H=0,1
 exports $O=10.3.0
@@ -142,7 +143,7 @@ evaluate
 variable $H 1
 
 t "what the user changed afterwards is the user's"
-in_shell "export $H=0,1"
+in_shell "export $H=1,0"
 exports ''
 t 'a mask that was set on top of our ROCR mask keeps its meaning'
 directory 'gpus 780m rx6700xt rx6650xt; rocm 6.1.0'

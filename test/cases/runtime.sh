@@ -103,7 +103,7 @@ machine 'gpus rx580 rx7900xtx; rocm 7.2.0'
 with $R=1
 value status 'blocked blocked'
 machine 'gpus rx580 rx7900xtx; rocm 6.4.0'
-values hip_index,status '0 too-old 1 ready'
+values hip_index,status '0 too-old 1 needs-env'
 machine 'without=128; gpus rx580 rx7900xtx; rocm 7.2.0'
 value status ready
 

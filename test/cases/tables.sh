@@ -154,19 +154,20 @@ while read -r version uuids per_node zero beside_gfx8; do
 	with $O=0.0.0
 	if [ "$zero" = yes ]; then values hip_index '0 1'; else values hip_index '- -'; fi
 	variant "gpus rx580 mi210; release $version"
-	[ "$beside_gfx8" = '*' ] || gives "$beside_gfx8" --get status --where gfx=gfx90a
+	gives "$beside_gfx8" --get status --where gfx=gfx90a
 done <<END
-5.7.1  no  no  no  ready
-6.0.2  no  no  no  ready
-6.1.0  no  no  no  ready
-6.1.5  no  no  no  ready
-6.2.0  yes no  no  ready
-6.2.4  yes no  no  ready
-6.3.0  yes yes yes ready
-6.4.3  yes yes yes ready
+5.7.1  no  no  no  needs-env
+6.0.2  no  no  no  needs-env
+6.1.0  no  no  no  needs-env
+6.1.5  no  no  no  needs-env
+6.2.0  yes no  no  needs-env
+6.2.4  yes no  no  needs-env
+6.3.0  yes yes yes needs-env
+6.4.3  yes yes yes needs-env
 7.0.0  yes yes yes blocked
 7.2.4  yes yes yes blocked
-7.14.0 yes yes yes *
+7.14.0 yes yes yes blocked
+10.0.0 yes yes yes blocked
 10.1.0 yes yes yes ready
 END
 

@@ -1,0 +1,124 @@
+/* Matches a GPU to the entries of a bundle, as each release of HIP does. */
+#include "model.h"
+
+#include <string.h>
+
+enum { NEWEST_CODE_OBJECT = 6, NEWEST_CONTAINER = 3 };
+
+/* What follows the processor in an entry's name, if that is this target's generic one. */
+static const char *after_generic(const char *name, gfx_id gfx)
+{
+	const struct arch *arch = arch_find(gfx);
+
+	return arch && arch->generic ? text_after(text_after(text_after(name, "gfx"), arch->generic), "-generic")
+				     : NULL;
+}
+
+static const char *after_processor(const char *name, gfx_id gfx)
+{
+	gfx_id named = 0;
+	const char *rest = gfx_scan(name, &named);
+
+	return named == gfx ? rest : NULL;
+}
+
+/* A mode that the entry does not name fits either way. */
+static bool modes_fit(const char *modes, struct isa isa)
+{
+	return modes && (!*modes || *modes == ':') && !strstr(modes, isa.xnack ? ":xnack-" : ":xnack+") &&
+	       !strstr(modes, isa.sramecc ? ":sramecc-" : ":sramecc+");
+}
+
+static const struct code_object *choose(const struct bundle *bundle, struct isa isa, bool generic)
+{
+	for (size_t i = 0; i < bundle->count; i++)
+		if (modes_fit((generic ? after_generic : after_processor)(bundle->objects[i].target, isa.gfx), isa))
+			return &bundle->objects[i];
+	return NULL;
+}
+
+static bool has_entry_with(const struct bundle *bundle, const char *word)
+{
+	for (size_t i = 0; i < bundle->count; i++)
+		if (strstr(bundle->objects[i].target, word))
+			return true;
+	return false;
+}
+
+bool bundle_has_generic(const struct bundle *bundle)
+{
+	return has_entry_with(bundle, "-generic");
+}
+
+enum match bundle_match(const struct bundle *bundle, struct isa isa, const struct rules *rules)
+{
+	const struct code_object *object = choose(bundle, isa, false);
+
+	if (bundle->container &&
+	    !(rules->features & (bundle->container >= NEWEST_CONTAINER ? FEATURE_PACKED_V3 : FEATURE_PACKED_V2)))
+		return MATCH_REFUSED;
+	if (!object && (rules->features & FEATURE_GENERIC) && (object = choose(bundle, isa, true)) &&
+	    text_in(gfx_name(isa.gfx), rules->no_generic))
+		object = NULL;
+	if (!object)
+		return bundle->unreadable || has_entry_with(bundle, "spirv") ? MATCH_UNKNOWN : MATCH_ABSENT;
+	if (object->version >= NEWEST_CODE_OBJECT && !(rules->features & FEATURE_CODE_V6))
+		return MATCH_REFUSED;
+	return object->version > NEWEST_CODE_OBJECT ? MATCH_UNKNOWN : MATCH_LOADS;
+}
+
+static void cover(struct coverage *coverage, const struct part *part, struct isa isa, const struct rules *rules)
+{
+	for (size_t i = 0; i < part->count; i++) {
+		const struct bundle *bundle = &part->bundles[i];
+		const enum match match = bundle_match(bundle, isa, rules);
+
+		coverage->total += bundle->copies;
+		coverage->served += match == MATCH_LOADS || match == MATCH_UNKNOWN ? bundle->copies : 0;
+		coverage->unknown += match == MATCH_UNKNOWN ? bundle->copies : 0;
+		coverage->refused += match == MATCH_REFUSED ? bundle->copies : 0;
+	}
+}
+
+struct coverage part_coverage(const struct part *part, struct isa isa, const struct rules *rules)
+{
+	struct coverage coverage = { 0 };
+
+	cover(&coverage, part, isa, rules);
+	return coverage;
+}
+
+struct coverage code_coverage(const struct code *code, struct isa isa, const struct rules *rules)
+{
+	struct coverage coverage = { 0 };
+
+	for (size_t i = 0; i < code->part_count; i++)
+		if (code->parts[i].is_own)
+			cover(&coverage, &code->parts[i], isa, rules);
+	return coverage;
+}
+
+static void add_named(struct targets *targets, const char *name)
+{
+	gfx_id gfx = 0;
+
+	if (gfx_scan(name, &gfx))
+		targets_add(targets, gfx);
+	for (size_t row = 0; !gfx && arch_at(row); row++)
+		if (after_generic(name, arch_at(row)->gfx))
+			targets_add(targets, arch_at(row)->gfx);
+}
+
+struct targets code_own_targets(const struct code *code)
+{
+	struct targets targets = { 0 };
+
+	for (size_t p = 0; p < code->part_count; p++) {
+		const struct part *part = &code->parts[p];
+
+		for (size_t i = 0; i < part->count && part->is_own; i++)
+			for (size_t j = 0; j < part->bundles[i].count; j++)
+				add_named(&targets, part->bundles[i].objects[j].target);
+	}
+	return targets;
+}
