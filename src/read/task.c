@@ -123,6 +123,12 @@ static void read_id_maps(struct reader *r, struct task *task)
 	task->rights.gid_map = read_id_map(r, task->dir, "gid_map");
 }
 
+/* With hidepid, other accounts' processes seem not to exist, and the first of all is one of them. */
+static bool are_others_hidden(struct reader *r)
+{
+	return r->root->identity.uid && root_exists(r->root, "/proc/1") && !root_exists(r->root, "/proc/self/status");
+}
+
 int task_read(struct reader *r, uint32_t pid, struct task *task)
 {
 	*task = (struct task){ pid, .dir = text_format("/proc/%" PRIu32, pid) };
@@ -132,7 +138,7 @@ int task_read(struct reader *r, uint32_t pid, struct task *task)
 		read_unit(r, task);
 		read_id_maps(r, task);
 	}
-	return error;
+	return error == ENOENT && are_others_hidden(r) ? EACCES : error;
 }
 
 /* The kernel's own files in a cgroup have a dot in their name. */

@@ -155,7 +155,7 @@ static bool set_variable(struct parser *p, struct env *env, const char *text)
 		return false;
 	if (!p->problem)
 		env_set(env, text_copy(text, length), text + length + 1);
-	if (++p->settings > 2 * MAX_VARS)
+	if (++p->settings > (size_t)2 * MAX_VARS)
 		refuse(p, text_format("a capture sets at most %d variables", 2 * MAX_VARS));
 	return true;
 }

@@ -21,9 +21,10 @@ static const char *container_in(const char *name)
 
 static const char *job_in(const char *name)
 {
+	const char *job = text_after(name, JOB);
 	uint64_t number = 0;
 
-	return parse_number(text_after(name, JOB), 10, UINT64_MAX, &number) ? name + strlen(JOB) : NULL;
+	return parse_number(job, 10, UINT64_MAX, &number) ? job : NULL;
 }
 
 static bool is_unit(const char *name)

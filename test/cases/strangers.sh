@@ -135,3 +135,26 @@ for node in /dev/kfd /dev/dri/renderD128; do
 		gives 0 --get usable_count --redact
 	done
 done
+
+t 'a non-blocking standard output gets everything'
+variant 'repeat 100 gpu mi210'
+unblock() { dd oflag=nonblock count=0 </dev/null 2>/dev/null; }
+if unblock >/dev/null; then
+	g --json
+	holds test "${#out}" -gt 65536 # more than a pipe holds
+	is "$({ unblock && $RUN "$GPUINFO" --root "$root" --json; } | { sleep 1 && cksum; })" "$(printf '%s\n' "$out" | cksum)"
+else
+	skip 'a non-blocking output, which this dd cannot make'
+fi
+
+t "a capture's programs unpack into real files"
+directory 'echo elf /a 62 64 type=program stack=exec; echo runnable /a; echo elf /b 62 64; echo code /b kpack=../x.kpack
+	echo code /a bundle=0 copies=2 v4=gfx90a:xnack- v0=amdgcnspirv bundle=2 v6=gfx1100 v0=gfx1101 unreadable=3'
+is "$($RUN "$TOOLS/offload" code "$root/a")" "2 x plain: gfx90a:xnack-/4 amdgcnspirv/0${nl}1 x ccob2: gfx1100/6 gfx1101/0${nl}1 x ccob3: unreadable"
+has "$($RUN "$TOOLS/offload" elf "$root/a")" 'program=1 library=0 exec_stack=1'
+is "$($RUN "$TOOLS/offload" code "$root/b")" 'kpack ../x.kpack'
+holds test -x "$root/a"
+for line in 'code a v5=gfx900' 'code a unreadable=0 v5=gfx900' 'code a bundle=x' 'elf a 62 64 type=x' 'environ a A=b'; do
+	variant "echo $line"
+	refuses 3 'line '
+done

@@ -108,3 +108,6 @@ for file in status environ maps; do
 done
 desktop pid:9 "process 9 1 998 109 /; text /proc/9/status 'Uid: x'"
 refused '/proc/9/status: malformed'
+t 'one that /proc hides is not said to have ended'
+desktop a.service "echo file /proc/self/status; text $SERVICES/a.service/cgroup.procs 10"
+refused '/proc/10/status: permission denied'

@@ -182,7 +182,7 @@ static void fuzz_capture(const char *input, size_t size)
 	(void)redact(&tree, &(struct redaction){ .gist = no_gist });
 	const char *text = capture_text(&tree, false);
 
-	if (capture_parse(text, strlen(text), &again))
+	if (capture_parse(text, strlen(text), &again) || again.count != tree.count)
 		abort();
 }
 
