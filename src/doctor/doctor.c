@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_PLANS = 16, LONGEST_PLAN = 400 };
+enum { MAX_PLANS = 8, MANY_GPUS = 16, LONGEST_PLAN = 400 };
 
 #define FINDING_INFO(name, id, area) { (id), (area) },
 const struct finding_info finding_infos[FINDING_COUNT] = { FINDINGS(FINDING_INFO) };
@@ -176,7 +176,7 @@ const char *doctor_plan(struct doctor *d)
 
 	if (!kept->message) {
 		*kept = (struct advice){ "", change_to(d, &d->verdict->after) };
-		if (kept->command && strlen(kept->command) > LONGEST_PLAN && d->machine->gpu_count > MAX_PLANS) {
+		if (kept->command && strlen(kept->command) > LONGEST_PLAN && d->machine->gpu_count > MANY_GPUS) {
 			kept->command = "eval $(gpuinfo --env)"; /* each GPU's finding would repeat it */
 			list_add(&d->exports, kept->command);
 		}

@@ -46,15 +46,16 @@ static const char *history(gfx_id gfx)
 	const char *name = gfx_name(gfx);
 
 	if (supply->last && supply->stable)
-		return text_format(" AMD's ROCm has code for %s in %s to %s, and again from %s.", name,
+		return text_format(" AMD's releases have code for this chip (%s) in %s to %s, and again from %s.", name,
 				   release_text(supply->first), release_text(supply->last),
 				   release_text(supply->stable));
 	if (supply->last)
-		return text_format(" AMD's last release with code for %s was %s.", name, release_text(supply->last));
+		return text_format(" AMD's last release with code for this chip (%s) was %s.", name,
+				   release_text(supply->last));
 	if (supply->stable)
-		return text_format(" AMD's ROCm has code for %s from %s.", name,
+		return text_format(" AMD's releases have code for this chip (%s) from %s on.", name,
 				   release_text(supply->first ? supply->first : supply->stable));
-	return text_format(" No release by AMD has code for %s.", name);
+	return text_format(" No release by AMD has code for this chip (%s).", name);
 }
 
 static const char *borrowing(gfx_id gfx, gfx_id target)
@@ -293,9 +294,10 @@ static struct advice advise(const struct order *o)
 		offers_vulkan ? doctor_vulkan(o->d) : (struct advice){ "", "gpuinfo --libs", true };
 
 	if (source.command)
-		return (struct advice){ text_format("%s%s%s", history(o->gfx), vulkan.message, source.message),
+		return (struct advice){ text_format("%s%s%s", o->wish == WISH_ANOTHER ? "" : history(o->gfx),
+						    vulkan.message, source.message),
 					source.command };
-	return (struct advice){ text_format("%s No %s that is known for this system serves it.%s", history(o->gfx),
+	return (struct advice){ text_format("%s No %s for this system is known to serve it.%s", history(o->gfx),
 					    o->wish == WISH_TORCH ? "PyTorch" : "ROCm", vulkan.message),
 				vulkan.command, vulkan.only_looks };
 }

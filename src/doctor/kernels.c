@@ -47,41 +47,38 @@ static const char *gamble(const struct doctor *d, gfx_id gfx)
 	return "";
 }
 
-/* Another install that is there, else hiding it from programs that have another GPU, else a new install. */
-static struct advice way_to_code(struct doctor *d, gfx_id gfx, const char *hide)
+/* Another install that is there, or else a new one. */
+static struct advice way_to_code(struct doctor *d, gfx_id gfx)
 {
-	const struct machine *m = d->machine;
-	const struct install *other = install_serving(m, gfx);
+	const struct install *rocm = &d->machine->rocm, *other = install_serving(d->machine, gfx);
 	const char *command = other ? switch_to(d, other) : NULL;
 	const char *hint = other ? text_format(" The ROCm in %s does serve it.", other->dir) : gamble(d, gfx);
 
 	if (command)
 		return (struct advice){ hint, command };
-	struct advice advice = gfx ? doctor_advice(d, gfx, WISH_MORE)
-				   : (struct advice){ " Use a newer Linux kernel.", "uname -r", true };
+	if (!gfx)
+		return (struct advice){ " Use a newer Linux kernel.", "uname -r", true };
+	struct advice advice = doctor_advice(d, gfx, WISH_MORE);
+	const bool is_bundle = rocm->is_private && !rocm->by_python && !strstr(rocm->dir, "-packages/") &&
+			       !text_after(rocm->dir, "/nix/");
 
-	if (hide)
-		return (struct advice){
-			text_format(
-				"%s The command hides it from them; after that, the doctor says what would serve it.",
-				hint),
-			hide
-		};
-	if (m->rocm.is_private && !m->rocm.by_python)
-		hint = text_format(
-			"%s A program that brings its own ROCm uses no other: update it, or use its Vulkan back end.",
-			hint);
-	advice.message = text_format("%s%s", hint, advice.message);
+	advice.message = text_format(
+		"%s%s%s", hint,
+		is_bundle ? " The program that brought this ROCm uses no other: update it, or use its Vulkan back end."
+			  : "",
+		advice.message);
 	return advice;
 }
 
-static void examine_unserved(struct doctor *d, const struct gpu_row *row)
+/* Hiding it is a cure only where that leaves a better GPU than an integrated one. */
+static void examine_unserved(struct doctor *d, const struct gpu_row *row, bool has_discrete)
 {
 	const struct machine *m = d->machine;
 	const int32_t hip_index = doctor_sight(d, row)->hip_index;
-	const bool in_the_way = hip_index != NOWHERE && d->verdict->usable_count;
+	const bool is_the_main_gpu = !row->gpu->integrated.value && !gfx_is_old(row->gpu->gfx) && !has_discrete;
+	const bool in_the_way = hip_index != NOWHERE && d->verdict->usable_count && !is_the_main_gpu;
 	const char *hide = in_the_way ? doctor_plan(d) : NULL;
-	enum severity severity = hip_index == NOWHERE ? SEVERITY_NOTE : SEVERITY_WARNING;
+	enum severity severity = hip_index == NOWHERE && !is_the_main_gpu ? SEVERITY_NOTE : SEVERITY_WARNING;
 
 	if (in_the_way && row->gpu->integrated.value && !verdict_is_masked(d->verdict))
 		return; /* it is igpu-visible */
@@ -94,9 +91,16 @@ static void examine_unserved(struct doctor *d, const struct gpu_row *row)
 	if (!serves->message)
 		serves->message = text_format("%s serves %.400s.", m->rocm.dir ? m->rocm.dir : "The assumed ROCm",
 					      targets_text(&m->code.targets, " "));
-	doctor_advise(d, row->fate->status == STATUS_TOO_OLD ? FINDING_TOO_OLD : FINDING_NO_KERNELS, severity, row,
-		      text_format("%s, so programs fail on it. %s", row->reason, serves->message),
-		      way_to_code(d, row->gpu->gfx, hide));
+	const enum finding_kind kind = row->fate->status == STATUS_TOO_OLD ? FINDING_TOO_OLD : FINDING_NO_KERNELS;
+	const char *message = text_format("%s, so programs fail on it. %s", row->reason, serves->message);
+	const struct advice way = way_to_code(d, row->gpu->gfx);
+
+	if (!hide || list_has(&d->exports, way.command)) {
+		doctor_advise(d, kind, severity, row, message, way);
+		return;
+	}
+	doctor_advise(d, kind, severity, row, message, (struct advice){ " The command hides it from programs.", hide });
+	doctor_advise(d, kind, SEVERITY_NOTE, row, "to use it rather than hide it, it needs other code.", way);
 }
 
 /* Returns whether the kernels that would serve this GPU are there, but damaged. */
@@ -170,7 +174,10 @@ void doctor_kernels(struct doctor *d)
 {
 	const struct machine *m = d->machine;
 	const bool complete = install_status(&m->rocm) == ROCM_COMPLETE;
+	bool has_discrete = false; /* that is usable */
 
+	for (size_t i = 0; i < m->gpu_count; i++)
+		has_discrete |= fate_is_usable(&d->verdict->fates[i]) && !m->gpus[i].integrated.value;
 	for (size_t i = 0; i < m->other_count && complete && !m->gpu_count; i++) {
 		const gfx_id gfx = doctor_card_target(m->others[i]);
 
@@ -178,7 +185,7 @@ void doctor_kernels(struct doctor *d)
 			doctor_advise(
 				d, FINDING_NO_KERNELS, SEVERITY_ERROR, NULL,
 				text_format("The ROCm in use has no code for this card's chip, %s.", gfx_name(gfx)),
-				way_to_code(d, gfx, NULL));
+				way_to_code(d, gfx));
 	}
 	for (size_t i = 0; i < d->report->gpu_count; i++) {
 		const struct gpu_row *row = &d->report->gpus[i];
@@ -188,7 +195,7 @@ void doctor_kernels(struct doctor *d)
 		if (row->fate->status == STATUS_TOO_OLD && !complete)
 			doctor_add(d, FINDING_TOO_OLD, SEVERITY_NOTE, row, text_format("%s.", row->reason), NULL);
 		else if (row->fate->status == STATUS_TOO_OLD || row->fate->status == STATUS_UNSUPPORTED)
-			examine_unserved(d, row);
+			examine_unserved(d, row, has_discrete);
 		examine_runtime(d, row);
 	}
 }

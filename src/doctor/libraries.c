@@ -44,9 +44,8 @@ static void examine_incomplete(struct doctor *d)
 
 	if (install_status(rocm) == ROCM_ABSENT)
 		doctor_advise(d, FINDING_ROCM_ABSENT, SEVERITY_ERROR, NULL,
-			      "No ROCm was found. Ollama, PyTorch's wheels and container images bring their own, and "
-			      "need none installed. If you have one, "
-			      "activate its Python environment or set ROCM_PATH.",
+			      "No ROCm was found. Ollama, PyTorch's wheels and container images bring their own; other "
+			      "programs need one. If you have one, activate its Python environment or set ROCM_PATH.",
 			      doctor_advice(d, 0, WISH_MORE));
 	else if (install_status(rocm) == ROCM_NO_BLAS)
 		doctor_advise(d, FINDING_NO_BLAS, SEVERITY_ERROR, NULL,

@@ -228,13 +228,21 @@ const char *reason_for_no_gpu(const struct verdict *v)
 	return machine_has_other(v->machine, VENDOR_AMD) ? "the driver offers none" : NULL;
 }
 
-static const char *indexes_where(const struct verdict *v, const struct view *view, const char *override)
+static const char *indexes_where(const struct verdict *v, const char *override)
 {
+	uint64_t node_id = 0;
+
+	/* There may be a numbered override for each GPU, too many to run the model for each. */
+	if (parse_number(text_after(override, VAR_OVERRIDE "_"), 10, INT32_MAX, &node_id))
+		for (size_t i = 0; i < v->machine->gpu_count; i++)
+			if (v->now.gpus[i].node_id == (int32_t)node_id)
+				return gpus_text(&v->fates[i].index, 1);
+	const struct view view = runtime_view(v->machine, &v->after, v->rules.each);
 	uint32_t *indexes = mem_alloc(v->machine->gpu_count, sizeof *indexes);
 	size_t count = 0;
 
 	for (size_t i = 0; i < v->machine->gpu_count; i++) {
-		const struct sight *sight = &view->gpus[i];
+		const struct sight *sight = &view.gpus[i];
 		const bool overridden = sight->override && text_same(sight->override->name, override) &&
 					sight->gfx != v->machine->gpus[i].gfx;
 
@@ -246,7 +254,6 @@ static const char *indexes_where(const struct verdict *v, const struct view *vie
 
 const char *reason_for_change(const struct verdict *v, const struct change *change)
 {
-	const struct view view = runtime_view(v->machine, &v->after, v->rules.each);
 	gfx_id gfx = 0;
 
 	if (text_same(change->value, env_get(&v->own, change->name)))
@@ -254,12 +261,12 @@ const char *reason_for_change(const struct verdict *v, const struct change *chan
 	if (text_same(change->name, VAR_LIBRARY_PATH))
 		return "lets programs find ROCm";
 	if (text_same(change->name, VAR_HIP))
-		return text_format("shows programs only %s", indexes_where(v, &view, NULL));
+		return text_format("shows programs only %s", indexes_where(v, NULL));
 	if (text_same(change->name, VAR_ROCR))
 		return "hides the other GPUs from the runtime itself";
 	if (text_same(change->name, VAR_CUDA))
 		return "agrees with HIP's mask, as vLLM and Ray demand";
 	if (gfx_parse_override(change->value, &gfx))
-		return text_format("runs %s on the code for %s", indexes_where(v, &view, change->name), gfx_name(gfx));
+		return text_format("runs %s on the code for %s", indexes_where(v, change->name), gfx_name(gfx));
 	return gfx_parse_override(change->old, &gfx) ? "is wrong for a GPU, or leads to no code" : "is malformed";
 }
