@@ -148,8 +148,7 @@ const char *doctor_exports(struct doctor *d, const struct env *env, const struct
 	struct machine machine = *d->machine;
 
 	machine.env = *env;
-	machine.rocm = *rocm;
-	machine.code = install_code(rocm);
+	machine_use_rocm(&machine, *rocm);
 	const struct verdict verdict = verdict_of(&machine, d->verdict->choices, false);
 
 	return change_to(d, &verdict.after);

@@ -166,6 +166,7 @@ void doctor_access(struct doctor *d);
 void doctor_old_gpus(struct doctor *d);
 void doctor_libraries(struct doctor *d);
 void doctor_kernels(struct doctor *d);
+void doctor_no_code(struct doctor *d, const struct gpu_row *row, enum severity severity, const char *hide);
 void doctor_variables(struct doctor *d);
 void doctor_needs(struct doctor *d);
 void doctor_hardware(struct doctor *d);

@@ -86,6 +86,10 @@ static void examine_unserved(struct doctor *d, const struct gpu_row *row, bool h
 		severity = SEVERITY_ERROR;
 	if (in_the_way && !hide)
 		hide = doctor_exports_with(d, d->verdict->masks.hip.name ? d->verdict->masks.hip.name : VAR_ROCR, NULL);
+	if (reason_for_code(d->verdict, (size_t)(row->gpu - m->gpus))) {
+		doctor_no_code(d, row, severity, hide);
+		return;
+	}
 	struct advice *serves = doctor_memo(d, "targets");
 
 	if (!serves->message)

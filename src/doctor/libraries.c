@@ -30,10 +30,22 @@ static const char *install_library(const struct doctor *d, const char *soname)
 	return family == FAMILY_ARCH && text_same(stem, "libnuma") ? doctor_package(d, "numactl") : NULL;
 }
 
+static const char *clear_stacks(const struct install *install)
+{
+	struct buf command = { 0 };
+
+	buf_add(&command, "patchelf --clear-execstack");
+	for (size_t i = 0; i < install->exec_stacks.count; i++)
+		buf_item(&command, " ", quote_sh(install->exec_stacks.items[i]));
+	return command.data;
+}
+
 static const char *repair(struct doctor *d, const struct install *install)
 {
 	if (install->missing)
 		return install_library(d, install->missing);
+	if (install->problem.code == PROBLEM_EXEC_STACK)
+		return clear_stacks(install);
 	return install->problem.code == PROBLEM_NO_FORCED_INDEX ? doctor_set(d, "ROCBLAS_TENSILE_LIBPATH", NULL) : NULL;
 }
 
@@ -53,6 +65,11 @@ static void examine_incomplete(struct doctor *d)
 					  "program needs.",
 					  rocm->dir, install_flaw(rocm)),
 			      doctor_advice(d, 0, WISH_MORE));
+	else if (rocm->problem.code == PROBLEM_UNNAMEABLE)
+		doctor_advise(d, FINDING_LOADER_PATH, SEVERITY_ERROR, NULL,
+			      text_format("Programs cannot find the ROCm in %s: %s. Move the install.", rocm->dir,
+					  install_flaw(rocm)),
+			      or_look(NULL));
 	else
 		doctor_advise(
 			d, FINDING_ROCM_BROKEN, SEVERITY_ERROR, NULL,
@@ -170,14 +187,7 @@ static void examine_reach(struct doctor *d)
 	const struct install *rocm = &d->machine->rocm;
 	const char *plan = doctor_plan(d);
 
-	if (rocm->needs_path && strchr(rocm->dir, ';'))
-		doctor_advise(
-			d, FINDING_LOADER_PATH, SEVERITY_ERROR, NULL,
-			text_format("The loader splits LD_LIBRARY_PATH at semicolons, so it cannot be told of %s. "
-				    "Move the install.",
-				    rocm->dir),
-			or_look(NULL));
-	else if (rocm->needs_path && !env_has_path(&d->machine->env, rocm->dir) && plan && d->verdict->usable_count)
+	if (machine_lacks_path(d->machine, &d->machine->env) && plan && d->verdict->usable_count)
 		doctor_add(d, FINDING_LOADER_PATH, SEVERITY_ERROR, NULL,
 			   text_format("Programs do not look for libraries in %s, so they miss the ROCm there, or load "
 				       "another.",
@@ -185,8 +195,37 @@ static void examine_reach(struct doctor *d)
 			   plan);
 }
 
+/* With no other ROCm, an application's own is probably what the user came about. */
+static void examine_bundles(struct doctor *d)
+{
+	const struct machine *m = d->machine;
+
+	for (size_t i = 0; i < d->report->gpu_count && m->install_count; i++) {
+		const struct gpu_row *row = &d->report->gpus[i];
+		const struct install *newest = &m->installs[0];
+		bool served = false;
+
+		for (size_t j = 0; j < m->install_count; j++)
+			served |= install_target(&m->installs[j], row->gpu->gfx) != 0;
+		if (served || !row->gfx)
+			continue;
+		const char *flaw = install_flaw(newest);
+
+		doctor_advise(
+			d, flaw ? FINDING_ROCM_BROKEN : FINDING_NO_KERNELS, SEVERITY_ERROR, row,
+			text_format(
+				"the ROCm that %s fetched, in %s, %s. Have that application fetch one for this GPU.",
+				newest->origin, newest->dir,
+				flaw ? text_format("is incomplete: %s", flaw)
+				     : text_format("has no code for its chip, %s", row->gfx)),
+			or_look(NULL));
+	}
+}
+
 void doctor_libraries(struct doctor *d)
 {
+	if (install_status(&d->machine->rocm) == ROCM_ABSENT)
+		examine_bundles(d);
 	if (install_status(&d->machine->rocm) != ROCM_COMPLETE) {
 		/* The right torch would bring its own ROCm. */
 		if (!has_foreign_torch(d) || doctor_torch_is_for_nvidia(d) ||

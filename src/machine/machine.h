@@ -23,6 +23,7 @@ enum problem_code {
 	PROBLEM_NO_SONAME_LINK,
 	PROBLEM_NEEDS_TOO_MANY,
 	PROBLEM_UNNAMEABLE,
+	PROBLEM_EXEC_STACK,
 	PROBLEM_NO_INDEX,
 	PROBLEM_NO_FORCED_INDEX,
 	/* With the whole machine. */
@@ -150,9 +151,12 @@ struct install {
 	bool assumed;   /* by --targets: it has no files, and is complete */
 	bool by_python; /* the active Python environment led to it */
 	struct problem problem;
-	const char *missing;           /* a library of the system's that it needs and lacks */
-	bool runs;                     /* HSA, HIP and comgr are sound */
-	bool is_private;               /* its programs find it by themselves */
+	const char *missing; /* a library of the system's that it needs and lacks */
+	bool runs;           /* HSA, HIP and comgr are sound */
+	bool is_private;     /* its programs find it by themselves */
+	bool is_wheel;
+	struct list exec_stacks;       /* its libraries that ask for one */
+	bool is_bundled;               /* with an application, and never in use for any other program */
 	bool needs_path;               /* the loader finds it only through LD_LIBRARY_PATH */
 	const char *files[LIB_COUNT];  /* its own libraries */
 	const char *loaded[LIB_COUNT]; /* another install's file, where the loader takes one */
@@ -199,8 +203,7 @@ struct python {
 
 	const char *torch_dir, *torch_version; /* of the torch that it would import */
 	bool torch_is_rocm;
-	bool torch_is_split;          /* its code for each target is a wheel of its own */
-	struct targets torch_targets; /* those that are installed */
+	bool torch_is_split; /* its code for each target is a wheel of its own */
 };
 
 /* Another process, for --for. The machine's environment, user and files are then that process's. */
@@ -277,7 +280,7 @@ bool machine_has_other(const struct machine *machine, enum vendor vendor);     /
 bool machine_lacks_path(const struct machine *machine, const struct env *env); /* the loader misses the ROCm in use */
 enum rocm_status install_status(const struct install *install);
 const char *install_flaw(const struct install *install); /* why it is not complete, or NULL */
-struct code install_code(const struct install *install);
+void machine_use_rocm(struct machine *machine, struct install rocm);
 const struct machine *machine_unopened(const struct machine *machine); /* as if no node had been opened */
 void machine_assume_rocm(struct machine *machine, const struct targets *targets, bool any_target);
 

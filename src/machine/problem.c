@@ -16,6 +16,7 @@ static const char *const formats[] = {
 	[PROBLEM_NO_SONAME_LINK] = "the link %s.N to its versioned file is missing",
 	[PROBLEM_NEEDS_TOO_MANY] = "it needs more than %s libraries",
 	[PROBLEM_UNNAMEABLE] = "the loader cannot be told of a directory with a %s in its name",
+	[PROBLEM_EXEC_STACK] = "%s asks for an executable stack, which this glibc refuses",
 	[PROBLEM_NO_INDEX] = "rocBLAS has no kernel index in %s",
 	[PROBLEM_NO_FORCED_INDEX] = "rocBLAS has no kernel index in %s, which ROCBLAS_TENSILE_LIBPATH names",
 	[PROBLEM_NO_PROCESS] = "there is no process %s",

@@ -25,10 +25,10 @@ static const struct release {
 	  .measured = true, .adds_to_hsa_only = "1152" },
 	{ 604, 6, 3, 15, .gains = FEATURE_PACKED_V3 | FEATURE_GENERIC | FEATURE_GENERIC_SPARES, .measured = true,
 	  .adds = "1152 1153", .adds_to_hsa_only = "950", .no_generic = "gfx950 gfx1152 gfx1153" },
-	{ 700, 7, 3, .gains = FEATURE_OLD_STOPS_ALL, .loses = FEATURE_PACKED_SPARES | FEATURE_GENERIC_SPARES,
+	{ 700, 7, 3, 18, .gains = FEATURE_OLD_STOPS_ALL, .loses = FEATURE_PACKED_SPARES | FEATURE_GENERIC_SPARES,
 	  .adds = "950", .removes = "940 941", .no_generic = "gfx906" },
-	{ 701, 7, 3, .gains = FEATURE_DXG },
-	{ 702, 7, 3, .gains = FEATURE_SAVE_AREA, .measured = true },
+	{ 701, 7, 3, 18, .gains = FEATURE_DXG },
+	{ 702, 7, 3, 18, .gains = FEATURE_SAVE_AREA, .measured = true },
 	{ 709, 7, 3, .gains = FEATURE_UNLISTED, .loses = FEATURE_SAVE_AREA }, /* TheRock branched before 7.2 */
 	{ 711, 7, 3, .gains = FEATURE_SAVE_AREA },
 	{ 713, 7, 3, .gains = FEATURE_DXG_BY_DEFAULT },

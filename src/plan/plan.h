@@ -173,6 +173,7 @@ struct isa plan_isa(const struct verdict *v, size_t gpu, gfx_id target);
 struct coverage plan_coverage(const struct verdict *v, size_t gpu, gfx_id target); /* by the program's own code */
 bool plan_serves(const struct verdict *v, gfx_id target);              /* the runtime knows it, and rocBLAS has it */
 bool plan_accepts(const struct verdict *v, size_t gpu, gfx_id target); /* this GPU works under it */
+gfx_id install_target(const struct install *install, gfx_id real);     /* as which any install serves a chip, or 0 */
 
 /* ---- loading.c: listing a GPU is not enough. Each returns a load for each of the machine's GPUs. ---- */
 
@@ -190,6 +191,7 @@ bool loads_suffice(const struct verdict *v, const struct load *loads); /* no usa
 /* ---- reason.c ---- */
 
 const char *reason_for_gpu(const struct verdict *v, size_t gpu);
+const char *reason_for_code(const struct verdict *v, size_t gpu); /* NULL unless the program's own code is the lack */
 const char *reason_for_change(const struct verdict *v, const struct change *change);
 const char *reason_for_mask(const struct mask *mask);          /* NULL if it has no fault */
 const char *reason_for_no_gpu(const struct verdict *v);        /* NULL if one is usable, or none is meant to be */

@@ -104,14 +104,40 @@ static const char *why_hidden(const struct verdict *v, size_t i)
 			   fault ? ": " : "", fault ? fault : "");
 }
 
+const char *reason_for_code(const struct verdict *v, size_t gpu)
+{
+	const struct code *code = &v->machine->code;
+	const gfx_id real = v->machine->gpus[gpu].gfx;
+	const struct coverage own = plan_coverage(v, gpu, real);
+	const char *file = NULL;
+	struct isa flipped = plan_isa(v, gpu, real);
+
+	for (size_t i = code->part_count; i--;)
+		file = code->parts[i].is_own ? path_base(code->parts[i].file) : file;
+	if (own.served || !file || !real || (plan_coverage(v, gpu, gfx_stand_in(real)).served && !plan_serves(v, real)))
+		return NULL;
+	flipped.xnack = !flipped.xnack;
+	if (code_coverage(code, flipped, &v->loading).served)
+		return text_format(
+			"%s has code for its chip, %s, only with XNACK %s, which HSA_XNACK=%d asks the driver for",
+			file, gfx_name(real), flipped.xnack ? "on" : "off", flipped.xnack);
+	return text_format(own.refused ? "the code in %s is in a form that this release of HIP cannot load on %s"
+				       : "%s has no code for its chip, %s",
+			   file, gfx_name(real));
+}
+
 static const char *why_unsupported(const struct verdict *v, const struct gpu *gpu)
 {
+	const char *of_code = reason_for_code(v, (size_t)(gpu - v->machine->gpus));
+
+	if (of_code)
+		return of_code;
 	if (!gpu->gfx)
 		return "the driver does not say which chip it has";
 	if (code_is_shadowed(&v->machine->code, gpu->gfx))
 		return text_format("programs load %s, which has no code for %s", v->machine->rocm.loaded[LIB_ROCBLAS],
 				   gfx_name(gpu->gfx));
-	if (targets_have(&v->machine->code.targets, gpu->gfx))
+	if (code_serves(&v->machine->code, gpu->gfx))
 		return text_format("this release of ROCm does not know its chip, %s", gfx_name(gpu->gfx));
 	return text_format("this ROCm has no code for its chip, %s", gfx_name(gpu->gfx));
 }

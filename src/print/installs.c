@@ -35,6 +35,13 @@ void print_installs(struct output *out, const struct report *report)
 			print_wrapped(out, "    rocBLAS    ", spaced(row->targets));
 		if (*row->hipblaslt_targets)
 			print_wrapped(out, "    hipBLASLt  ", spaced(row->hipblaslt_targets));
+		if (*row->serves)
+			print_wrapped(out, "    serves     ", text_format("GPU %s", spaced(row->serves)));
+		if (*row->serves_with_override)
+			print_wrapped(out, "    serves     ",
+				      text_format("GPU %s, with an override", spaced(row->serves_with_override)));
+		if (report->gpu_count && !*row->serves && !*row->serves_with_override)
+			print_wrapped(out, "    serves     ", "no GPU here");
 		print_borrowed(out, row);
 	}
 }

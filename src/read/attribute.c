@@ -33,13 +33,16 @@ void read_error(struct reader *r, const char *path, int error)
 		(void)read_fault(r, problem_with_file(path, error));
 }
 
+/* These describe the file, and would stop a GPU program too. Any other may be gone when that runs. */
+bool error_may_pass(int error)
+{
+	return error && !error_is_absence(error) && error != EACCES && error != ELOOP && error != EISDIR &&
+	       error != ENAMETOOLONG && error != ENXIO && error < ERR_EMPTY;
+}
+
 int read_checked(struct reader *r, const char *path, int error)
 {
-	/* These describe the file, and would stop a GPU program too. Any other may be gone when that runs. */
-	const bool lasting = error_is_absence(error) || error == EACCES || error == ELOOP || error == EISDIR ||
-			     error == ENAMETOOLONG || error == ENXIO || error >= ERR_EMPTY;
-
-	if (error && !lasting)
+	if (error_may_pass(error))
 		r->machine->unsure = read_fault(r, problem_with_file(path, error))->may_pass = true;
 	return error;
 }

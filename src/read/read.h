@@ -41,8 +41,9 @@ void accounts_read(struct reader *r);
 
 /* attribute.c: small files. A missing one is unknown; any other trouble is also a fault. */
 struct fault *read_fault(struct reader *r, struct problem problem);
-void read_error(struct reader *r, const char *path, int error);  /* a fault, unless the file is absent */
-void read_refuse(struct reader *r, struct problem problem);      /* the first refusal stays */
+void read_error(struct reader *r, const char *path, int error); /* a fault, unless the file is absent */
+void read_refuse(struct reader *r, struct problem problem);     /* the first refusal stays */
+bool error_may_pass(int error);
 int read_checked(struct reader *r, const char *path, int error); /* notes an error that may pass */
 const char *read_line(struct reader *r, const char *dir, const char *name);
 struct num read_number(struct reader *r, const char *dir, const char *name, int64_t min, int64_t max);

@@ -135,6 +135,8 @@ static const struct field install_fields[] = {
 	{ I(comgr, F_TEXT), .help = "the same for comgr" },
 	{ I(rocblas, F_TEXT), .help = "the same for rocBLAS" },
 	{ I(hipblas, F_TEXT), .help = "the same for hipBLAS" },
+	{ I(serves, F_NUMBER_LIST), .help = "the indexes of the GPUs that it serves as they are" },
+	{ I(serves_with_override, F_NUMBER_LIST), .help = "and of those that it serves only with an override" },
 	{ 0 },
 };
 

@@ -1,9 +1,29 @@
 /* The rows of --libs. */
 #include "report.h"
 
+#include <inttypes.h>
+
 static const char *resolved(const struct install *install, enum library library)
 {
 	return install->loaded[library] ? install->loaded[library] : install->files[library];
+}
+
+static void fill_serves(const struct report *report, const struct install *install, struct install_row *row)
+{
+	struct buf lists[2] = { { 0 } };
+	gfx_id target = 0;
+
+	for (size_t i = 0; i < report->gpu_count; i++) {
+		const gfx_id real = report->gpus[i].gpu->gfx;
+
+		if (!i || real != report->gpus[i - 1].gpu->gfx)
+			target = install_target(install, real);
+		if (target)
+			buf_printf(&lists[target != real], "%s%" PRIu32, lists[target != real].length ? "," : "",
+				   report->gpus[i].fate->index);
+	}
+	row->serves = buf_text(&lists[0]);
+	row->serves_with_override = buf_text(&lists[1]);
 }
 
 void list_installs(struct report *report)
@@ -29,6 +49,7 @@ void list_installs(struct report *report)
 			.rocblas = resolved(install, LIB_ROCBLAS),
 			.hipblas = resolved(install, LIB_HIPBLAS),
 		};
+		fill_serves(report, install, &rows[i]);
 	}
 	report->installs = rows;
 	report->install_count = machine->install_count;

@@ -32,6 +32,7 @@ struct other_row {
 struct install_row {
 	const char *dir, *status, *version, *targets, *hipblaslt_targets, *origin, *problem;
 	const char *hsa, *hip, *comgr, *rocblas, *hipblas;
+	const char *serves, *serves_with_override;
 	struct num in_use;
 };
 

@@ -224,6 +224,8 @@ static void load_needed(struct survey *s, enum library first, enum library end)
 		const struct loaded asker = queue[next];
 		const struct elf *elf = &asker.file->elf;
 
+		if (elf->exec_stack)
+			list_add(&s->install->exec_stacks, asker.file->path);
 		if (elf->glibcxx > s->install->glibcxx)
 			s->install->glibcxx = elf->glibcxx;
 		for (size_t i = 0; i < elf->needed.count && !s->problem.code; i++) {
@@ -261,6 +263,20 @@ static void load_all(struct survey *s)
 	load_needed(s, LIB_HIPBLAS, LIB_HIP);
 }
 
+/* Python opens a wheel's libraries at run time. torch also needs hiprtc, which was built like HIP. */
+static void check_stacks(struct survey *s)
+{
+	const struct library_file *hiprtc = loader_open(s->loader, path_join(s->install->dir, "libhiprtc.so")).file;
+	struct list *files = &s->install->exec_stacks;
+
+	if (hiprtc && hiprtc->elf.exec_stack)
+		list_add_once(files, hiprtc->path);
+	if (files->count && loader_refuses_exec_stack(s->loader)) {
+		s->install->runs = false;
+		blame(s, (struct problem){ PROBLEM_EXEC_STACK, files->items[0] });
+	}
+}
+
 bool install_read(struct loader *l, struct install *install, const char *companion_dir)
 {
 	struct reader *r = l->reader;
@@ -276,13 +292,15 @@ bool install_read(struct loader *l, struct install *install, const char *compani
 	if (companion_dir)
 		list_add(&s.base.extra, companion_dir);
 	load_all(&s);
+	if (install->is_wheel)
+		check_stacks(&s);
 	version_read(r, install);
 	if (install->files[LIB_ROCBLAS])
 		kernels_read(r, install);
 	if (install->files[LIB_ROCBLAS] && !install->targets.count)
 		blame(&s, install->problem);
-	if (install->needs_path && strchr(install->dir, ':'))
-		blame(&s, (struct problem){ PROBLEM_UNNAMEABLE, "colon" });
+	if (install->needs_path)
+		blame(&s, loader_can_be_told(install->dir));
 	install->problem = s.problem;
 	install->missing = s.missing;
 	return true;

@@ -17,12 +17,13 @@ struct library_file {
 struct loader {
 	struct reader *reader;
 	struct list library_path; /* the user's own LD_LIBRARY_PATH */
-	struct library_file **opened;
-	size_t opened_count;
+	struct tree questions;    /* those that many libraries ask alike, by the number of their answer */
+	struct lookup *answers;
+	size_t answer_count;
 };
 
 struct search_path {
-	struct list rpath, extra, runpath; /* LD_LIBRARY_PATH comes between the first two */
+	struct list rpath, first, extra, runpath; /* in this order, with LD_LIBRARY_PATH after `first` */
 	bool has_runpath;
 };
 
@@ -39,6 +40,27 @@ const struct loader_cache *loader_cache(struct loader *l);
 struct lookup loader_open(struct loader *l, const char *path);
 struct search_path loader_paths_of(const struct library_file *file, const struct search_path *inherited);
 struct lookup loader_find(struct loader *l, const char *name, const struct search_path *paths);
+bool loader_skips(struct reader *r, const char *dir); /* it is on a dead mount, as a shell or the loader finds it */
+bool loader_refuses_exec_stack(struct loader *l);     /* in a library that is opened at run time */
+struct problem loader_can_be_told(const char *dir);   /* why LD_LIBRARY_PATH cannot name it */
+
+/* python.c */
+const char *command_find(struct reader *r, const char *name);            /* on PATH; NULL if it is not there */
+const char *python_find(struct reader *r, const char *name);             /* the same, but through pyenv's shims */
+const char *python_prefix_of(struct reader *r, const char *interpreter); /* its venv or conda environment, or NULL */
+struct list python_sites(struct reader *r, const char *prefix);          /* an environment's directories of packages */
+struct list python_shared_sites(struct reader *r, const char *interpreter); /* the user's and the system's */
+bool python_read_torch(struct reader *r, const char *site); /* fills machine->python, if the site has a torch */
+
+/* parts.c */
+void parts_add_file(struct reader *r, const char *file, bool is_own); /* to the machine's code */
+void parts_add_torch(struct reader *r, bool embedded_too);
+
+#define LEMONADE_HOMES                                                                                                 \
+	"$LEMONADE_CACHE_DIR $CACHE_DIRECTORY $XDG_CACHE_HOME/lemonade $HOME/.cache/lemonade /var/cache/lemonade"
+
+/* places.c: the directories that a pattern names, the newest release first. See there. */
+struct list places_find(struct reader *r, const char *patterns, const char *exe_dir, const char *library_dir);
 
 /* install.c, version.c and kernels.c: one install */
 bool install_is_library(const char *name);

@@ -1,6 +1,7 @@
 /* Looks for ROCm in the documented order, and settles which install is in use. */
 #include "rocm.h"
 
+#include <errno.h>
 #include <string.h>
 
 struct search {
@@ -8,9 +9,13 @@ struct search {
 	struct loader loader;
 	const char *origin; /* what led here */
 	bool named;         /* by --rocm */
-	bool in_environment;
-	bool done;
-	struct list seen;
+	bool in_environment, in_bundles;
+	bool skips_dead; /* as the loader does in these places */
+	bool found, done;
+	size_t fault_count; /* when the install in use was found, */
+	bool unsure;        /* and whether the machine was */
+	struct tree seen;
+	const char *interpreter;
 };
 
 static struct list list_in(struct search *s, const char *dir, name_filter *filter)
@@ -26,38 +31,80 @@ static bool is_sdk_libraries(const char *name)
 	return text_after(name, "_rocm_sdk_libraries") != NULL;
 }
 
+static bool is_in_wheel(const char *dir)
+{
+	return strstr(dir, "/site-packages/") || strstr(dir, "/dist-packages/");
+}
+
 /* Their programs bring their own search path, and their other libraries would break the rest of the system. */
 static bool is_private_dir(const char *dir)
 {
-	return strstr(dir, "/site-packages/") || strstr(dir, "/dist-packages/") || text_after(dir, "/nix/store/") ||
-	       strstr(text_format("%s/", dir), "/lib/ollama/");
+	return is_in_wheel(dir) || text_after(dir, "/nix/store/") || strstr(text_format("%s/", dir), "/lib/ollama/");
 }
 
-static void try_dir(struct search *s, const char *dir)
+/* The real path of a directory that has not been tried, or NULL. */
+static const char *new_dir(struct search *s, const char *dir)
+{
+	const char *real = NULL;
+	const int error = s->done ? ENOENT : root_resolve(s->reader->root, dir, &real);
+
+	if (error && !(s->skips_dead && error_may_pass(error) && loader_skips(s->reader, dir)))
+		(void)read_checked(s->reader, dir, error);
+	if (error || tree_find(&s->seen, real))
+		return NULL;
+	if (tree_number(&s->seen, real) < (size_t)2 * MAX_LIST)
+		return real;
+	read_refuse(s->reader, (struct problem){ PROBLEM_TOO_MANY_PLACES, text_format("%d", 2 * MAX_LIST) });
+	s->done = true;
+	return NULL;
+}
+
+static void note_found(struct search *s)
+{
+	s->found = true;
+	s->fault_count = s->reader->machine->fault_count;
+	s->unsure = s->reader->machine->unsure;
+}
+
+/* Returns whether it is an install whose runtime is sound. `core` has the other half of split wheels. */
+static bool read_dir(struct search *s, const char *dir, const char *core)
 {
 	struct machine *m = s->reader->machine;
-	struct install install = { .origin = s->origin, .by_python = s->in_environment };
+	struct install install = {
+		.dir = dir,
+		.origin = s->origin,
+		.by_python = s->in_environment,
+		.is_private = !s->named && (s->in_environment || s->in_bundles || is_private_dir(dir)),
+		.is_wheel = is_in_wheel(dir),
+		.is_bundled = s->in_bundles,
+	};
 
-	if (s->done || read_checked(s->reader, dir, root_resolve(s->reader->root, dir, &install.dir)) ||
-	    list_has(&s->seen, install.dir))
-		return;
-	list_add(&s->seen, install.dir);
-	if (s->seen.count > (size_t)2 * MAX_LIST) {
-		read_refuse(s->reader, (struct problem){ PROBLEM_TOO_MANY_PLACES, text_format("%d", 2 * MAX_LIST) });
-		s->done = true;
-		return;
-	}
-	const char *package = path_dir(install.dir);
-	const char *core =
-		is_sdk_libraries(path_base(package)) ? path_join(path_dir(package), "_rocm_sdk_core/lib") : NULL;
-
-	install.is_private = !s->named && (s->in_environment || is_private_dir(install.dir));
 	if (!install_read(&s->loader, &install, core))
-		return;
-	if (core && install.runs)
-		list_add(&s->seen, core); /* it is this install's other half */
+		return false;
 	*APPEND(m->installs, m->install_count) = install;
-	s->done = install_status(&install) == ROCM_COMPLETE && (s->named || !(s->reader->needs & NEED_INSTALLS));
+	if (install_status(&install) == ROCM_COMPLETE && !s->found && !s->in_bundles)
+		note_found(s);
+	s->done |= s->found && (s->named || !(s->reader->needs & NEED_INSTALLS));
+	return install.runs;
+}
+
+/* Split wheels are one install, whichever half led to them. */
+static void try_dir(struct search *s, const char *given)
+{
+	const char *dir = new_dir(s, given), *package = dir ? path_base(path_dir(dir)) : "";
+	const char *site = dir ? path_dir(path_dir(dir)) : "", *core = path_join(site, "_rocm_sdk_core/lib");
+	const struct list halves = text_same(dir, core) ? list_in(s, site, is_sdk_libraries) : (struct list){ 0 };
+	bool joined = false;
+
+	for (size_t i = halves.count; i--;) {
+		const char *half = new_dir(s, text_format("%s/%s/lib", site, halves.items[i]));
+
+		joined |= half && read_dir(s, half, core);
+	}
+	if (!dir || joined || s->done)
+		return;
+	if (read_dir(s, dir, is_sdk_libraries(package) ? core : NULL) && is_sdk_libraries(package))
+		(void)tree_number(&s->seen, core);
 }
 
 static void try_each(struct search *s, const char *dir, name_filter *filter, const char *below)
@@ -76,47 +123,44 @@ static void try_prefix(struct search *s, const char *prefix)
 	try_dir(s, prefix);
 }
 
-static bool is_python(const char *name)
+/* The torch of the active environment is noted in any case, and any other if its ROCm is the one in use. */
+static void try_packages(struct search *s, const char *site)
 {
-	return text_after(name, "python3") != NULL;
+	struct reader *r = s->reader;
+	const bool found_before = s->found;
+
+	if (s->done)
+		return;
+	try_dir(s, path_join(site, "torch/lib"));
+	try_dir(s, path_join(site, "_rocm_sdk_core/lib"));
+	try_dir(s, path_join(site, "_rocm_sdk_libraries/lib"));
+	const bool in_use = s->found && !found_before;
+
+	if (r->machine->python.torch_dir || !(in_use || (s->in_environment && (r->needs & NEED_HOST))))
+		return;
+	if (python_read_torch(r, site) && in_use && r->machine->python.torch_is_rocm)
+		parts_add_torch(r, false);
+	if (in_use)
+		note_found(s);
 }
 
-static void note_torch(struct search *s, const char *torch)
+static void try_sites(struct search *s, struct list sites)
+{
+	for (size_t i = 0; i < sites.count; i++)
+		try_packages(s, sites.items[i]);
+}
+
+static void try_environment(struct search *s, const char *prefix)
 {
 	struct python *python = &s->reader->machine->python;
 
-	if (!(s->reader->needs & NEED_HOST) || python->torch_dir)
+	if (!prefix || s->done)
 		return;
-	python->torch_version = version_of_torch(s->reader, torch);
-	if (!python->torch_version)
-		return;
-	python->torch_dir = torch;
-	python->torch_is_rocm = strstr(python->torch_version, "rocm") ||
-				read_exists(s->reader, path_join(torch, "lib/libtorch_hip.so"));
-}
-
-static void try_packages(struct search *s, const char *site)
-{
-	try_dir(s, path_join(site, "torch/lib"));
-	try_each(s, site, is_sdk_libraries, "/lib");
-	try_dir(s, path_join(site, "_rocm_sdk_core/lib"));
-}
-
-static void try_python(struct search *s, const char *prefix)
-{
-	static const char *const libs[] = { "lib", "lib64" };
-
-	for (size_t i = 0; i < COUNT(libs) && !s->done; i++) {
-		const char *lib = path_join(prefix, libs[i]);
-		const struct list pythons = list_in(s, lib, is_python);
-
-		for (size_t j = pythons.count; j--;) {
-			const char *site = text_format("%s/%s/site-packages", lib, pythons.items[j]);
-
-			note_torch(s, path_join(site, "torch"));
-			try_packages(s, site);
-		}
-	}
+	python->prefix = python->prefix ? python->prefix : prefix;
+	s->in_environment = true;
+	try_sites(s, python_sites(s->reader, prefix));
+	try_dir(s, path_join(prefix, "lib"));
+	s->in_environment = false;
 }
 
 static bool is_core_release(const char *name)
@@ -143,31 +187,42 @@ static const char *from_variable(struct search *s, const char *name)
 	return value && *value ? read_absolute(s->reader, value) : NULL;
 }
 
+/* The environment that a variable names, or else the one that python3 belongs to. */
+static void try_python(struct search *s)
+{
+	const struct python *python = &s->reader->machine->python;
+
+	try_environment(s, from_variable(s, "VIRTUAL_ENV"));
+	try_environment(s, from_variable(s, "CONDA_PREFIX"));
+	s->interpreter = python->prefix ? path_join(python->prefix, "bin/python3") : python_find(s->reader, "python3");
+	s->origin = "PATH";
+	if (!python->prefix && s->interpreter)
+		try_environment(s, python_prefix_of(s->reader, s->interpreter));
+}
+
 static void try_variables(struct search *s)
 {
-	static const char *const pythons[] = { "VIRTUAL_ENV", "CONDA_PREFIX" }, *const roots[] = { "ROCM_PATH",
-												   "HIP_PATH" };
-	const char *dir = NULL;
+	static const char *const roots[] = { "ROCM_PATH", "HIP_PATH" };
+	const struct env own = env_without_ours(&s->reader->machine->env);
+	/* Not split at semicolons, as the loader does: an install that is lost that way must still be judged. */
+	const struct list entries = text_words(env_get(&own, VAR_LIBRARY_PATH), ":");
 
-	s->in_environment = true;
-	for (size_t i = 0; i < COUNT(pythons); i++) {
-		if ((dir = from_variable(s, pythons[i]))) {
-			if (!s->reader->machine->python.prefix)
-				s->reader->machine->python.prefix = dir;
-			try_python(s, dir);
-			try_dir(s, path_join(dir, "lib"));
-		}
-	}
-	s->in_environment = false;
 	for (size_t i = 0; i < COUNT(roots); i++) {
-		if ((dir = from_variable(s, roots[i]))) {
+		const char *dir = from_variable(s, roots[i]);
+
+		if (dir) {
 			try_prefix(s, dir);
 			try_each(s, dir, is_core_release, "/lib");
 		}
 	}
 	s->origin = VAR_LIBRARY_PATH;
+	s->skips_dead = true;
 	for (size_t i = 0; i < s->loader.library_path.count; i++)
 		try_dir(s, s->loader.library_path.items[i]);
+	for (size_t i = 0; i < entries.count && s->loader.library_path.count; i++)
+		if (strchr(entries.items[i], ';'))
+			try_dir(s, read_absolute(s->reader, entries.items[i]));
+	s->skips_dead = false;
 }
 
 static void try_system(struct search *s)
@@ -176,12 +231,14 @@ static void try_system(struct search *s)
 	const struct list defaults = loader_default_dirs(&s->loader);
 
 	s->origin = "ld.so.cache";
+	s->skips_dead = true;
 	for (size_t i = 0; i < cache->count; i++) {
 		if (install_is_library(cache->entries[i].name)) {
 			cache->entries[i].used = true;
 			try_dir(s, path_dir(cache->entries[i].path));
 		}
 	}
+	s->skips_dead = false;
 	s->origin = "distribution";
 	for (size_t i = 0; i < defaults.count; i++)
 		try_dir(s, defaults.items[i]);
@@ -205,7 +262,7 @@ static void try_releases(struct search *s)
 	}
 }
 
-static void try_bundles(struct search *s)
+static void try_nix_and_ollama(struct search *s)
 {
 	static const char *const ollamas[] = { "/usr/local/lib/ollama", "/usr/lib/ollama" };
 	const char *home = from_variable(s, "HOME"), *user = env_get(&s->reader->machine->env, "USER");
@@ -227,10 +284,37 @@ static void try_bundles(struct search *s)
 	}
 }
 
+static void try_bundles(struct search *s)
+{
+	static const struct {
+		const char *origin, *homes, *places;
+	} bundles[] = {
+		{ "lemonade", LEMONADE_HOMES,
+		  "$EXE/bin/therock/*/lib $EXE/bin/therock-wheels/*/lib/python3*/site-packages/_rocm_sdk_core/lib "
+		  "$EXE/bin/therock-wheels/*/*/lib/python3*/site-packages/_rocm_sdk_core/lib $EXE/bin/llamacpp/rocm*" },
+		{ "lmstudio", "$HOME/.lmstudio $HOME/.cache/lm-studio",
+		  "$EXE/extensions/backends/vendor/linux-llama-rocm-vendor*" },
+	};
+
+	s->in_bundles = true;
+	for (size_t i = 0; i < COUNT(bundles); i++) {
+		const struct list homes = places_find(s->reader, bundles[i].homes, NULL, NULL);
+
+		s->origin = bundles[i].origin;
+		for (size_t j = 0; j < homes.count; j++) {
+			const struct list dirs = places_find(s->reader, bundles[i].places, homes.items[j], NULL);
+
+			for (size_t k = 0; k < dirs.count; k++)
+				try_dir(s, dirs.items[k]);
+		}
+	}
+}
+
 static void try_everywhere(struct search *s)
 {
 	const char *exe = s->reader->root->identity.exe;
 
+	try_python(s);
 	try_variables(s);
 	s->origin = "executable";
 	if (exe && !text_in(path_dir(exe), "/usr/bin /usr/sbin /bin /sbin")) { /* large, and never home to a library */
@@ -244,7 +328,12 @@ static void try_everywhere(struct search *s)
 		try_system(s);
 	if (!s->done)
 		try_releases(s);
-	try_bundles(s);
+	try_nix_and_ollama(s);
+	s->origin = "python";
+	if (!s->done && s->interpreter)
+		try_sites(s, python_shared_sites(s->reader, s->interpreter));
+	if (s->reader->needs & NEED_INSTALLS)
+		try_bundles(s);
 }
 
 static void try_named(struct search *s, const char *given)
@@ -256,17 +345,15 @@ static void try_named(struct search *s, const char *given)
 		(void)read_fault(s->reader, (struct problem){ PROBLEM_NO_SUCH_ROCM, dir, .error = error });
 		return;
 	}
-	const char *package = text_same(path_base(real), "lib") ? path_dir(real) : real;
 
 	s->origin = "--rocm";
 	s->named = true;
-	if (text_same(path_base(package), "_rocm_sdk_core"))
-		try_each(s, path_dir(package), is_sdk_libraries, "/lib");
+
 	try_prefix(s, dir);
 	try_each(s, dir, is_core_release, "/lib");
 	try_each(s, dir, is_rocm_something, "");
 	if (!s->reader->machine->install_count)
-		try_python(s, dir);
+		try_sites(s, python_sites(s->reader, dir));
 	if (!s->reader->machine->install_count)
 		try_packages(s, dir);
 }
@@ -280,9 +367,14 @@ void rocm_read(struct reader *r, const char *named)
 		try_named(&s, named);
 	else
 		try_everywhere(&s);
+	if (s.found) { /* what went wrong in the places that rank below it does not touch the verdict */
+		m->fault_count = s.fault_count;
+		m->unsure = s.unsure;
+	}
 	/* The first complete one. Without any, the first of all, so that its fault is the one reported. */
 	for (size_t i = m->install_count; i--;)
-		if (install_status(&m->installs[i]) == ROCM_COMPLETE || install_status(&m->rocm) != ROCM_COMPLETE)
+		if (!m->installs[i].is_bundled &&
+		    (install_status(&m->installs[i]) == ROCM_COMPLETE || install_status(&m->rocm) != ROCM_COMPLETE))
 			m->rocm = m->installs[i];
-	m->code = install_code(&m->rocm);
+	machine_use_rocm(m, m->rocm);
 }

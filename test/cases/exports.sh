@@ -201,7 +201,7 @@ t 'every shell gets the exact value, and runs nothing else'
 directory 'gpu mi210; tarball /rocm'
 mkdir "$work/cwd" && : >"$work/cwd/touch pwned" && : >"$work/cwd/;false"
 previous=rocm
-for name in 'a b' 'a   b	c' "it's \"so\"" '$(touch pwned)`touch pwned`' 'a * b' '[a]?{b,c}~' 'a;touch pwned;' "a${nl}b$nl" '%s\n\\!#&|<>' \
+for name in 'a b' 'a   b	c' "it's \"so\"" '$(touch pwned)`touch pwned`' 'a * b' '[a]?{b,c}~' 'a&&touch pwned&' "a${nl}b$nl" '%s\n\\!#&|<>' \
 	"$(printf '\351\033[2J')"; do
 	mv "$root/$previous" "$root/$name" && previous=$name
 	rm -f "$root/link" && ln -s "$name" "$root/link"

@@ -189,6 +189,32 @@ torch() { # VERSION; found through VIRTUAL_ENV=/home/user/venv
 	kernels $SITE/torch/lib/rocblas/library '900 906 908 90a 942 1030 1100 1101'
 }
 
+executable() { # PATH [ATTRIBUTE...]
+	file=$1
+	shift
+	printf '%s\n' "elf $file 62 64 type=program $* needs=libc.so.6" "runnable $file"
+}
+
+python() { # [VENV]
+	executable /usr/bin/python3.12
+	echo 'link /usr/bin/python3 python3.12'
+	[ $# = 1 ] || return 0
+	echo "link $1/bin/python3 /usr/bin/python3.12"
+	text "$1/pyvenv.cfg" 'home = /usr/bin' 'include-system-site-packages = false'
+}
+
+# ROCm and torch as split wheels, with one more wheel for each target.
+wheels() { # SITE TARGETS [TORCH'S TARGETS]
+	(only='libhsa-runtime64 libamdhip64 libamd_comgr' && libraries "$1/_rocm_sdk_core/lib" '7 3 5 3')
+	(only='librocblas libhipblas' && libraries "$1/_rocm_sdk_libraries/lib" '7 3 5 3')
+	kernels "$1/_rocm_sdk_libraries/lib/rocblas/library" "$2"
+	echo "value $1/_rocm_sdk_core/.info/version 10.0.0"
+	text "$1/torch/version.py" "__version__ = '2.13.0+rocm10.0.0'"
+	echo "elf $1/torch/lib/libtorch_hip.so 62 64 needs=libamdhip64.so.7 needs=libhipblas.so.3"
+	for each in $2; do echo "file $1/_rocm_sdk_libraries/.kpack/blas_lib_gfx$each.kpack"; done
+	for each in ${3-$2}; do echo "file $1/torch/.kpack/torch_gfx$each.kpack"; done
+}
+
 # Prints a whole capture, from commands such as 'gpus raphael rx6700xt; rocm 6.4.0'.
 capture_of() (
 	printf '%s\n' 'gpuinfo-capture 2' '# A made-up machine.'

@@ -60,7 +60,7 @@ static void draw_rocm(struct machine *m)
 	m->rocm.hsa = m->rocm.hip = PICK(releases);
 	for (size_t i = 0; i < COUNT(targets); i++)
 		targets_add(&m->rocm.targets, draw(4) ? targets[i] : 0);
-	m->code = install_code(&m->rocm);
+	machine_use_rocm(m, m->rocm);
 }
 
 static void draw_environment(struct env *env)

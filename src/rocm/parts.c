@@ -1,0 +1,98 @@
+/* Reads the GPU code of a file: its own bundles, or the kpack files that it was split into. */
+#include "rocm.h"
+
+#include <string.h>
+
+#define PLACEHOLDER "@GFXARCH@"
+
+static const struct bundle unreadable = { .unreadable = true, .copies = 1 };
+
+static void add_part(struct reader *r, const char *file, bool is_own, const struct bundle *bundles, size_t count)
+{
+	struct code *code = &r->machine->code;
+
+	*APPEND(code->parts, code->part_count) = (struct part){ file, is_own, bundles, count };
+}
+
+static bool is_pack(const char *name)
+{
+	return text_same(strrchr(name, '.'), ".kpack");
+}
+
+/* Adds an entry for each sound file that the pattern matches. The runtime goes by their names. */
+static void add_packs(struct reader *r, const char *pattern, struct bundle *bundle)
+{
+	const char *dir = path_dir(pattern), *name = path_base(pattern), *mark = strstr(name, PLACEHOLDER);
+	struct list names = { 0 };
+
+	if (mark)
+		(void)read_checked(r, dir, read_list(r, dir, is_pack, &names));
+	else
+		bundle->unreadable |= read_exists(r, pattern); /* its name does not tell its targets */
+	for (size_t i = 0; i < names.count && bundle->count < MAX_LIST; i++) {
+		const char *rest = text_after(names.items[i], text_copy(name, (size_t)(mark - name))),
+			   *path = path_join(dir, names.items[i]);
+		bool is_dir = false;
+
+		if (!text_after(rest, "gfx") || read_checked(r, path, root_probe(r->root, path, &is_dir)) || is_dir)
+			continue;
+		char *target = text_copy(rest, strlen(rest) - strlen(".kpack")), *mode = strstr(target, "-xnack");
+
+		if (mode) /* files have a dash where a target has a colon */
+			*mode = ':';
+		*APPEND(bundle->objects, bundle->count) = (struct code_object){ target };
+	}
+}
+
+static void add_split(struct reader *r, const char *file, bool is_own, const struct list *written)
+{
+	const struct env *env = &r->machine->env;
+	const char *forced = env_get(env, "ROCM_KPACK_PATH");
+	const struct list given = text_words(forced && *forced ? forced : env_get(env, "ROCM_KPACK_PATH_PREFIX"), ":");
+	struct bundle *bundle = mem_alloc(1, sizeof *bundle);
+
+	bundle->copies = 1;
+	for (size_t i = 0; i < given.count && i < MAX_LIST; i++)
+		add_packs(r, read_absolute(r, given.items[i]), bundle);
+	for (size_t i = 0; i < written->count && !(forced && *forced); i++)
+		add_packs(r,
+			  *written->items[i] == '/' ? written->items[i] : path_join(path_dir(file), written->items[i]),
+			  bundle);
+	add_part(r, file, is_own, bundle, 1);
+}
+
+void parts_add_file(struct reader *r, const char *file, bool is_own)
+{
+	struct offload offload;
+
+	if (read_checked(r, file, root_offload(r->root, file, &offload)))
+		add_part(r, file, is_own, &unreadable, 1);
+	else if (offload.kpack_paths.count)
+		add_split(r, file, is_own, &offload.kpack_paths);
+	else if (offload.count)
+		add_part(r, file, is_own, offload.bundles, offload.count);
+}
+
+/* With no device wheel at all, torch has no .kpack. Then rocBLAS's shows the kind, if torch holds no code itself. */
+static bool is_split(struct reader *r, const char *torch, const char *library)
+{
+	struct offload offload;
+
+	if (read_is_dir(r, path_join(torch, ".kpack")))
+		return true;
+	return read_is_dir(r, path_join(path_dir(torch), "_rocm_sdk_libraries/.kpack")) && read_exists(r, library) &&
+	       (root_offload(r->root, library, &offload) || !offload.count);
+}
+
+void parts_add_torch(struct reader *r, bool embedded_too)
+{
+	struct python *python = &r->machine->python;
+	const char *library = path_join(python->torch_dir, "lib/libtorch_hip.so");
+	const struct list packs = text_words("../.kpack/torch_" PLACEHOLDER ".kpack", "");
+
+	python->torch_is_split = !r->machine->from_format_1 && is_split(r, python->torch_dir, library);
+	if (python->torch_is_split)
+		add_split(r, library, true, &packs);
+	else if (embedded_too)
+		parts_add_file(r, library, true);
+}

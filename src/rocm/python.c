@@ -1,0 +1,193 @@
+/* Finds a command as a shell would, and the directories from which a Python imports. */
+#include "rocm.h"
+
+#include <string.h>
+
+static bool exists(struct reader *r, const char *path)
+{
+	return !read_checked(r, path, root_exists(r->root, path));
+}
+
+static const char *variable(const struct reader *r, const char *name)
+{
+	const char *value = env_get(&r->machine->env, name);
+
+	return value && *value ? value : NULL;
+}
+
+/* Goes on from an entry of PATH. A shell passes over a directory that it cannot use, and so do we. */
+static const char *next_on_path(struct reader *r, const char *name, size_t *entry)
+{
+	const struct list dirs = text_split(variable(r, "PATH"), ":");
+
+	if (dirs.count > MAX_LIST)
+		read_refuse(r, problem_over_limit("PATH", MAX_LIST, "entries"));
+	while (*entry < dirs.count && dirs.count <= MAX_LIST) {
+		const char *dir = read_absolute(r, *dirs.items[*entry] ? dirs.items[*entry] : "."),
+			   *path = path_join(dir, name);
+		const int error = root_runnable(r->root, path);
+
+		++*entry;
+		if (!error)
+			return path;
+		if (error_may_pass(error) && !loader_skips(r, dir))
+			(void)read_checked(r, path, error);
+	}
+	return NULL;
+}
+
+const char *command_find(struct reader *r, const char *name)
+{
+	size_t entry = 0;
+
+	return next_on_path(r, name, &entry);
+}
+
+static void keep_first_word(const char *line, struct buf *kept, void *unused)
+{
+	const struct list words = text_words(line, " \t\r");
+
+	(void)unused;
+	if (!kept->length && words.count && words.items[0][0] != '#')
+		buf_printf(kept, "%s\n", words.items[0]);
+}
+
+static const char *first_word(struct reader *r, const char *path)
+{
+	const char *kept = "";
+
+	(void)read_checked(r, path, root_filter(r->root, path, keep_first_word, NULL, &kept));
+	return *kept ? text_trim(kept) : NULL;
+}
+
+/* The directory of the Python that pyenv would run, or NULL if it leaves that to the rest of PATH. */
+static const char *pyenv_choice(struct reader *r, const char *pyenv)
+{
+	const char *version = variable(r, "PYENV_VERSION");
+
+	for (const char *dir = version ? NULL : path_dir(read_absolute(r, "x")); dir && !version;
+	     dir = dir[1] ? path_dir(dir) : NULL)
+		version = first_word(r, path_join(dir, ".python-version"));
+	version = version ? text_split(version, ":").items[0] : first_word(r, path_join(pyenv, "version"));
+	if (!version || strpbrk(version, " /*$"))
+		return NULL;
+	/* 3.12 also stands for its newest point release. */
+	const struct list found =
+		places_find(r, text_format("$EXE/versions/%s $EXE/versions/%s.*", version, version), pyenv, NULL);
+
+	return found.count ? found.items[0] : NULL;
+}
+
+const char *python_find(struct reader *r, const char *name)
+{
+	const char *path = NULL;
+
+	for (size_t entry = 0; (path = next_on_path(r, name, &entry));) {
+		const char *pyenv = path_dir(path_dir(path));
+
+		if (!text_same(path_base(path_dir(path)), "shims") || !exists(r, path_join(pyenv, "versions")))
+			break;
+		const char *chosen = pyenv_choice(r, pyenv);
+
+		if (chosen)
+			return text_format("%s/bin/%s", chosen, name);
+	}
+	return path;
+}
+
+/* Links are not followed first: an interpreter belongs to a venv by where it is called. */
+const char *python_prefix_of(struct reader *r, const char *interpreter)
+{
+	const char *bin = path_dir(interpreter), *prefix = path_dir(bin);
+
+	return exists(r, path_join(prefix, "pyvenv.cfg")) || exists(r, path_join(prefix, "conda-meta")) ||
+			       exists(r, path_join(bin, "pyvenv.cfg"))
+		       ? prefix
+		       : NULL;
+}
+
+static bool is_python(const char *name)
+{
+	return text_after(name, "python3") != NULL;
+}
+
+struct list python_sites(struct reader *r, const char *prefix)
+{
+	static const char *const libs[] = { "lib", "lib64" };
+	struct list sites = { 0 };
+
+	for (size_t i = 0; i < COUNT(libs); i++) {
+		const char *lib = path_join(prefix, libs[i]), *target = NULL;
+		struct list pythons = { 0 };
+
+		if (!i || root_link(r->root, lib, &target) || !text_same(target, "lib")) /* in a venv it is a link */
+			(void)read_checked(r, lib, read_list(r, lib, is_python, &pythons));
+		for (size_t j = pythons.count; j--;)
+			list_add(&sites, text_format("%s/%s/site-packages", lib, pythons.items[j]));
+	}
+	return sites;
+}
+
+static void keep_isolation(const char *line, struct buf *kept, void *unused)
+{
+	const struct list words = text_words(text_lower(line), " \t\r=");
+
+	(void)unused;
+	if (words.count == 2 && text_same(words.items[0], "include-system-site-packages") &&
+	    !text_same(words.items[1], "true"))
+		buf_add(kept, "include-system-site-packages = false\n");
+}
+
+static bool is_isolated(struct reader *r, const char *interpreter)
+{
+	const char *path = path_join(path_dir(path_dir(interpreter)), "pyvenv.cfg"), *kept = "";
+
+	(void)read_checked(r, path, root_filter(r->root, path, keep_isolation, NULL, &kept));
+	return *kept;
+}
+
+/* python3.12, by the interpreter's real name or else by its newest library. */
+static const char *versioned_name(struct reader *r, const char *real)
+{
+	const char *lib = path_join(path_dir(path_dir(real)), "lib");
+	struct list names = text_words(path_base(real), "");
+
+	if (!text_after(path_base(real), "python3."))
+		(void)read_checked(r, lib, read_list(r, lib, is_python, &names));
+	return names.count ? names.items[names.count - 1] : NULL;
+}
+
+struct list python_shared_sites(struct reader *r, const char *interpreter)
+{
+	static const char *const of_usr[] = { "/usr/local/lib/%s/dist-packages", "/usr/local/lib64/%s/site-packages",
+					      "/usr/local/lib/%s/site-packages", "/usr/lib/python3/dist-packages" };
+	const char *user = variable(r, "PYTHONUSERBASE"), *home = variable(r, "HOME"), *real = NULL, *name = NULL;
+	struct list sites = { 0 };
+
+	if (is_isolated(r, interpreter) || read_checked(r, interpreter, root_resolve(r->root, interpreter, &real)) ||
+	    !(name = versioned_name(r, real)))
+		return sites;
+	const char *prefix = path_dir(path_dir(real));
+
+	if ((user || home) && !variable(r, "PYTHONNOUSERSITE"))
+		list_add(&sites, text_format("%s/lib/%s/site-packages",
+					     read_absolute(r, user ? user : path_join(home, ".local")), name));
+	for (size_t i = 0; i < COUNT(of_usr) && text_same(prefix, "/usr"); i++)
+		list_add(&sites, text_format(of_usr[i], name));
+	list_add(&sites, text_format("%s/%s/site-packages", path_join(prefix, "lib64"), name));
+	list_add(&sites, text_format("%s/%s/site-packages", path_join(prefix, "lib"), name));
+	return sites;
+}
+
+bool python_read_torch(struct reader *r, const char *site)
+{
+	struct python *python = &r->machine->python;
+	const char *torch = path_join(site, "torch"), *version = version_of_torch(r, torch);
+
+	if (!version)
+		return false;
+	python->torch_dir = torch;
+	python->torch_version = version;
+	python->torch_is_rocm = strstr(version, "rocm") || exists(r, path_join(torch, "lib/libtorch_hip.so"));
+	return true;
+}

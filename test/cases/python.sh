@@ -1,0 +1,112 @@
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
+# ROCm in wheels and in applications' bundles, and places that cannot be searched.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
+
+O=HSA_OVERRIDE_GFX_VERSION VENV=/opt/venv/lib/python3.12/site-packages
+
+t "python3 on PATH leads to its venv, whose ROCm outranks the system's"
+directory 'gpu rx6700xt; rocm 6.4.0; python /opt/venv; wheels /opt/venv/lib/python3.12/site-packages 1031'
+with PATH=/none:/opt/venv/bin:/usr/bin
+value rocm_dir $VENV/_rocm_sdk_libraries/lib
+value status ready
+exports ''
+t 'only the first python3 counts'
+with PATH=/usr/bin:/opt/venv/bin
+exports $O=10.3.0
+t "ROCM_PATH or LD_LIBRARY_PATH may name the core wheel"
+for setting in ROCM_PATH=$VENV/_rocm_sdk_core LD_LIBRARY_PATH=$VENV/_rocm_sdk_core/lib; do
+	with "$setting"
+	value rocm_dir $VENV/_rocm_sdk_libraries/lib
+	exports ''
+done
+
+t 'a conda environment on PATH'
+machine 'gpu mi210; rocm 6.4.0; tarball /conda; echo dir /conda/conda-meta; executable /conda/bin/python3; echo PATH=/conda/bin'
+value rocm_dir /conda/lib
+
+t "the user's and the system's packages rank last, and stay off the path"
+for site in /usr/local/lib/python3.12/dist-packages /usr/local/lib64/python3.12/site-packages /usr/lib/python3/dist-packages \
+	/usr/lib/python3.12/site-packages /home/user/.local/lib/python3.12/site-packages; do
+	variant "gpu rx9070xt; python; wheels $site 1201; echo PATH=/usr/bin; echo HOME=/home/user"
+	value rocm_dir $site/_rocm_sdk_libraries/lib
+	exports ''
+done
+with PYTHONNOUSERSITE=1
+value rocm_status absent
+machine "gpu rx9070xt; rocm 6.4.0; python; wheels /usr/local/lib/python3.12/dist-packages 1201; echo PATH=/usr/bin"
+value rocm_version 6.4.0
+t "another version's packages do not count"
+machine "gpu rx9070xt; python; wheels /usr/local/lib/python3.11/dist-packages 1201; echo PATH=/usr/bin"
+value rocm_status absent
+t 'nor do those that a venv shuts out'
+shared='gpu rx9070xt; python /opt/venv; wheels /usr/local/lib/python3.12/dist-packages 1201; echo PATH=/opt/venv/bin'
+machine "$shared"
+value rocm_status absent
+machine "$shared; text /opt/venv/pyvenv.cfg 'home = /usr/bin'"
+value rocm_status complete
+
+t "pyenv's shim"
+directory 'gpu rx9070xt; python; executable /p/shims/python3; executable /p/versions/3.11.9/bin/python3.11; echo link /p/versions/3.11.9/bin/python3 python3.11
+	wheels /p/versions/3.11.9/lib/python3.11/site-packages 1201; echo value /p/version 3.11'
+with PATH=/p/shims:/usr/bin
+value rocm_status complete
+with PATH=/p/shims:/usr/bin PYENV_VERSION=system
+value rocm_status absent
+
+t 'a torch that lacks its own device wheel'
+for has in 1100 ''; do
+	machine "gpu rx9070xt; python /opt/venv; wheels $VENV '1100 1201' '$has'; echo VIRTUAL_ENV=/opt/venv"
+	value status unsupported
+	finds error:no-code
+	matches "$message" '*torch*gfx1201*'
+	has "$fix" 'torch[device-gfx1201]'
+done
+machine "gpu mi210; python /opt/venv; wheels $VENV 90a 90a:xnack-; echo VIRTUAL_ENV=/opt/venv"
+finds ''
+
+t 'from glibc 2.41, a wheel may not ask for an executable stack'
+stack() { echo "gpu rx6900xt; torch 2.6.0+rocm6.2.4; echo VIRTUAL_ENV=/home/user/venv; echo elf \$SYSTEM/libc.so.6 62 64 soname=libc.so.6 glibc=$1
+	echo elf \$SITE/torch/lib/$2 62 64 stack=exec"; }
+for library in libhiprtc.so libamdhip64.so; do
+	machine "$(stack 41 $library)"
+	finds error:rocm-broken
+	is "$fix" "patchelf --clear-execstack $SITE/torch/lib/$library"
+	value backend cpu
+done
+with GLIBC_TUNABLES=glibc.rtld.execstack=2
+value backend rocm
+machine "$(stack 40 libamdhip64.so)"
+value backend rocm
+
+t 'a dead mount that the loader or a shell skips, or that ranks below, fails nothing'
+machine 'gpu rx7900xtx; rocm 6.4.0; echo error /dead ESTALE'
+for setting in LD_LIBRARY_PATH=/dead/lib:/opt/rocm/lib PATH=/dead/bin:/usr/bin HOME=/dead/me; do
+	with "$setting"
+	exports ''
+	finds ''
+done
+t 'one that may hold the install in use does'
+with ROCM_PATH=/dead/rocm
+refuses 3 'could be wrong' --env
+
+t 'a directory that LD_LIBRARY_PATH cannot name'
+for name in 'a;b' 'a$LIB'; do
+	machine "gpu mi210; tarball '/$name'"
+	for setting in "ROCM_PATH=/$name" "LD_LIBRARY_PATH=/$name/lib"; do
+		[ "$setting" != 'LD_LIBRARY_PATH=/a$LIB/lib' ] || continue
+		with "$setting"
+		value status no-rocm
+		finds error:loader-path
+	done
+done
+
+t "Lemonade's and LM Studio's bundles are listed, and never shape a shell's exports"
+directory 'gpus rx7900xtx raphael rx6700xt; tarball /home/user/.cache/lemonade/bin/therock/gfx1036-7.13.0 1036
+	v=/home/user/.lmstudio/extensions/backends/vendor/linux-llama-rocm-vendor-v3; libraries $v "6 3 4 2"; kernels $v/rocblas/library "1030"'
+with HOME=/home/user
+g --libs --kv
+is "$(sourced install0_origin install0_in_use install0_serves install1_origin install1_serves install1_serves_with_override)" 'lemonade no 1 lmstudio  1,2'
+exports ''
+finds 'error:no-kernels error:rocm-absent'
+matches "$message" 'GPU 0: *lemonade*gfx1100*'
