@@ -141,7 +141,7 @@ static struct advice groups_for_sandbox(const struct doctor *d, const struct den
 	if (doctor_groups_from(d) == GROUPS_OF_HOST)
 		return (struct advice){ " The sandbox has the groups of your account on the host. Run the command "
 					"there, then log in again.",
-					"sudo usermod -aG \"$(stat -c %G /dev/kfd)\" \"$(id -un)\"" };
+					"sudo usermod -aG render \"$(id -un)\"" };
 	if (doctor_groups_from(d) == GROUPS_LOST)
 		return (struct advice){ " The host's groups do not count in here. Run on the host, the command lets "
 					"every account use the GPU.",

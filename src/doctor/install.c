@@ -143,7 +143,9 @@ static const char *clear_environment(const struct order *o)
 	if (m->python.torch_dir || wheel)
 		buf_printf(&out, "%s uninstall -y%s%s%s && ", runner,
 			   m->python.torch_dir ? " torch torchvision torchaudio" : "",
-			   wheel ? " rocm rocm-sdk-core rocm-sdk-devel" : "",
+			   wheel ? text_format(" rocm rocm-sdk-core rocm-sdk-devel %s",
+					       devices(o, true, "rocm-sdk-device-", " "))
+				 : "",
 			   doctor_is_name(wheel, "_") ? text_format(" rocm_sdk_%s", wheel) : "");
 	return text_format("%s%s", buf_text(&out), runner);
 }

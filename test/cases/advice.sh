@@ -200,11 +200,11 @@ while IFS='|' read -r marks missing refused; do
 	finds error:kfd-denied </dev/null
 	has "$fix" "$refused"
 done <<EOF
-text /.flatpak-info [Application] name=org.example.App|flatpak override --user --device=all org.example.App|stat -c %G
-echo FLATPAK_ID=org.example.Other|--device=all org.example.Other|stat -c %G
+text /.flatpak-info [Application] name=org.example.App|flatpak override --user --device=all org.example.App|sudo usermod -aG render "\$(id -un)"
+echo FLATPAK_ID=org.example.Other|--device=all org.example.Other|sudo usermod -aG render "\$(id -un)"
 $box|flatpak-spawn --host|MODE="0666"
-$box; echo CONTAINER_ID=box|distrobox-host-exec|stat -c %G
-echo APPTAINER_CONTAINER=/a.sif|apptainer run --rocm --bind /dev/kfd,/dev/dri /a.sif|stat -c %G
+$box; echo CONTAINER_ID=box|distrobox-host-exec|sudo usermod -aG render "\$(id -un)"
+echo APPTAINER_CONTAINER=/a.sif|apptainer run --rocm --bind /dev/kfd,/dev/dri /a.sif|sudo usermod -aG render "\$(id -un)"
 echo value /run/systemd/container lxc|devices.allow = c 235:0 rwm|usermod -aG video
 echo container=lxc; echo value /proc/sys/kernel/osrelease 6.8.12-4-pve|pct set ID -dev0 /dev/kfd,gid=1000 -dev1 /dev/dri/renderD128,gid=1000|usermod -aG video
 echo container=lxc; echo file /dev/incus/sock|incus config device add NAME kfd|usermod -aG video
@@ -238,6 +238,27 @@ with HSA_ENABLE_SDMA=0 HIP_LAUNCH_BLOCKING=1 OLLAMA_VULKAN=1 OLLAMA_API_KEY=secr
 g --capture
 for kept in 'VERSION_ID="13"' HSA_ENABLE_SDMA=0 HIP_LAUNCH_BLOCKING=1 OLLAMA_VULKAN=1; do has "$out" "$kept"; done
 lacks "$out" secret
+
+t 'the cures that change files, carried out in a made-up root'
+as_root() { in_shell "sudo() { \"\$@\"; }; $1; $fix" && finds "$2"; } # STAND-INS FINDINGS-AFTERWARDS
+directory 'gpus rx580 rx580 rx7900xtx; rocm 7.2.0'
+finds error:too-old
+as_root "rm() { for node; do command rm '$root'\$node; done; }" ''
+for node in /dev/kfd:kfd 128:render; do
+	directory "without=${node%:*}; $working"
+	finds "error:${node#*:}-missing"
+	as_root "udevadm() { :; }; mknod() { mkdir -p '$root/dev/dri' && : >'$root'\$3; }" ''
+done
+directory "$working"
+mv "$root$SYSTEM/libnuma.so.1" "$work/libnuma1"
+finds error:rocm-broken
+as_root "apt() { [ \$1 = update ] || cp '$work'/\$2 '$root$SYSTEM/libnuma.so.1'; }" ''
+with ROCBLAS_TENSILE_LIBPATH=/nowhere
+finds error:rocm-broken
+cured
+directory 'echo device /dev/dxg; rocm 7.2.0'
+finds warning:wsl
+cured
 
 # ---- Outside text is never part of a program ----
 
