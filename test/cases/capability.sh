@@ -81,7 +81,7 @@ program=$GPUINFO
 t 'the topology'
 machine 'sockets=2; gpu mi210 hive=7; gpu mi210 hive=7; gpu mi210; gpu mi300x partitions=2 socket=1 hive=9'
 g --topology
-has "$(flat "$out")" 'GPU 0 1 2 3-4 NUMA HIVE PCI 0 X xGMI PCIe SYS 0 0 0000:03:00.0 1 xGMI X PCIe SYS 0 0 0000:04:00.0 2 PCIe PCIe X SYS 0 - 0000:05:00.0 3-4 SYS SYS SYS X 1 1'
+has "$(flat "$out" | tr -d '?')" 'GPU 0 1 2 3-4 NUMA HIVE PCI 0 X xGMI PCIe SYS 0 0 0000:03:00.0 1 xGMI X PCIe SYS 0 0 0000:04:00.0 2 PCIe PCIe X SYS 0 - 0000:05:00.0 3-4 SYS SYS SYS X 1 1'
 g --topology --json --gpu 2,3,4
 has "$(flat "$out")" '"gpus": [3, 4], "numa": 1, "hive": "9", "links": ["socket", "self"]'
 machine 'gpus mi100 mi100; text $node/io_links/0/properties "type 11" "node_to 1"; echo value $device/numa_node 3'
@@ -93,7 +93,8 @@ held='gpus mi210 mi210; p=/sys/class/kfd/kfd/proc; echo value $p/77/vram_1000 0;
 	echo value $p/900/vram_1000 4096'
 directory "$held; echo link /proc/self/ns/pid 'pid:[4026531836]'"
 gives 'PID GPU MEMORY COMMAND 77 1 2.0 GiB python3 900 0 4.0 KiB -' --processes
-gives 'process0_pid=900 process0_gpu=0 process0_memory=4096 process0_command=' --processes --kv --gpu 0
+g --processes --kv --gpu 0
+is "$(sourced process0_pid process0_gpu process0_memory process0_command process1_pid)" '900 0 4096  '
 machine "$held; echo link /proc/self/ns/pid 'pid:[4026532999]'"
 g --processes
 lacks "$out" python3

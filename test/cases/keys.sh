@@ -47,6 +47,11 @@ agrees
 t 'partitions, of which one is withheld, and a sleeping card'
 machine 'gpu mi300x partitions=4; refuse 2 129; gpu rx7600; echo value $device/power/runtime_status suspended; tarball /opt/rocm'
 agrees
+t 'a card with counters'
+machine 'gpu mi300x; for file in "ras/umc_err_count ue:\x201\x0ace:\x202" "ras/gpu_vram_bad_pages 0x1\x20:\x200x1\x20:\x20R" \
+	"aer_dev_fatal TOTAL_ERR_FATAL\x200" "gpu_metrics uud" "vbios_version 113-A" "fw_version/smc_fw_version 0x1" "local_cpulist 0-3"; do
+	printf "%s\n" "value $device/$file"; done'
+agrees
 t 'no ROCm and no access'
 machine 'gpu mi210; echo device /dev/kfd mode=660 uid=0 gid=44 access=EACCES'
 agrees

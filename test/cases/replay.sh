@@ -32,6 +32,9 @@ all_modes() {
 	done
 }
 "$@" --root "$root" --capture --no-redact >"$recording" || exit 1
+verdicts() { "$@" --doctor --kv 2>/dev/null | grep -E "^(backend|rocm_status|gpu[0-9]*_(status|hip_index)|finding[0-9]*_id)="; }
+[ "$(verdicts "$@" --root "$root")" = "$("$@" --root "$root" --capture | verdicts "$@" --root -)" ] ||
+	{ echo "redaction changed a verdict" && exit 1; }
 all_modes "$@" --root "$root" >"$recording.first"
 all_modes "$@" --root "$recording" >"$recording.second"
 [ -s "$recording.first" ] && exec diff "$recording.first" "$recording.second"'
