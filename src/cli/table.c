@@ -65,7 +65,7 @@ static const struct mode modes[] = {
 	  .print = print_processes },
 
 	{ { "--emit", .argument = "TOOL", .offer = OFFER_CHOICES,
-	    .help = "print input for docker, podman, cdi or labels" },
+	    .help = "input for docker, podman, cdi, labels, prometheus or gres" },
 	  "docker",
 	  ENGINE,
 	  .decide = container_for_docker },
@@ -82,6 +82,12 @@ static const struct mode modes[] = {
 	  .needs = NEED_PLAN | NEED_LABELS | NEED_NAMES | NEED_DRIVER,
 	  .decide = labels_fill,
 	  .print = print_labels },
+	{ { "--emit" },
+	  "prometheus",
+	  .takes = JUDGING,
+	  .schemas = { &machine_schema, &gpu_schema },
+	  .print = print_prometheus },
+	{ { "--emit" }, "gres", EMITTER(0), .needs = NEED_NAMES, .decide = gres_fill, .print = print_labels },
 
 	{ { "--capture", .help = "print a file from which --root replays this machine" },
 	  .takes = TAKES_ROCM | TAKES_REDACT,

@@ -30,10 +30,13 @@ static const char *json_value(const struct field *field, const void *row)
 		return field_number(field, row).value ? "true" : "false";
 	if (field->type != F_LIST && field->type != F_NUMBER_LIST)
 		return quote_json(raw);
-	struct list items = text_words(raw, ",");
+	struct list items = text_split(*raw ? raw : NULL, ",");
 
-	for (size_t i = 0; i < items.count && field->type == F_LIST; i++)
-		items.items[i] = quote_json(items.items[i]);
+	for (size_t i = 0; i < items.count; i++)
+		if (field->type == F_LIST)
+			items.items[i] = quote_json(items.items[i]);
+		else if (!*items.items[i])
+			items.items[i] = "null";
 	return text_format("[%s]", list_join(&items, ", "));
 }
 

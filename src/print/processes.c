@@ -1,18 +1,35 @@
 /* The text form of --processes. */
 #include "print.h"
 
+static bool has_values(const struct report *report, const struct field *field)
+{
+	for (size_t i = 0; i < report->process_count; i++)
+		if (field_raw(field, &report->processes[i]))
+			return true;
+	return false;
+}
+
+/* The first four columns always show, and the others where a process has a value. */
 void print_processes(struct output *out, const struct report *report)
 {
-	static const bool right[] = { true, true, true, false };
-	struct grid grid = { text_words("PID GPU MEMORY COMMAND", " "), COUNT(right), right };
+	static const bool right[8] = { true, true, true };
+	const struct list headers = text_words("PID GPU MEMORY COMMAND USER UNIT CONTAINER JOB", " ");
+	const struct field *columns[COUNT(right)];
+	struct grid grid = { .right = right };
 
 	if (!report->process_count) {
 		buf_add(&out->text, "No process holds GPU memory.\n");
 		return;
 	}
+	for (size_t c = 0; c < COUNT(columns); c++) {
+		if (c < 4 || has_values(report, &process_schema.fields[c])) {
+			columns[grid.columns++] = &process_schema.fields[c];
+			list_add(&grid.cells, headers.items[c]);
+		}
+	}
 	for (size_t i = 0; i < report->process_count; i++)
-		for (const struct field *field = process_schema.fields; field->key; field++)
-			list_add(&grid.cells, field_human(field, &report->processes[i]));
+		for (size_t c = 0; c < grid.columns; c++)
+			list_add(&grid.cells, field_human(columns[c], &report->processes[i]));
 	grid_print(out, &grid, 2);
 	if (report->machine->foreign_pids)
 		buf_add(&out->text,

@@ -1,7 +1,335 @@
-/* Reads the files that tell of a card's health. */
+/*
+ * Reads the files that tell of a card's health. Of a card that is not known to be awake it reads only the firmware's
+ * versions, which the kernel has in memory. It never reads xgmi_error, since reading clears that.
+ */
+#include "../health/health.h"
 #include "read.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define PARAMETERS "/sys/module/amdgpu/parameters"
+#define VERSION_ENDING "_fw_version"
+#define COUNT_ENDING "_err_count"
+#define MAX_COUNT (INT64_MAX / 2 / MAX_DIR_ENTRIES) /* so that no sum overflows; a larger one has wrapped */
+
+struct visit {
+	struct reader *r;
+	struct card *card;
+	struct health *health;
+};
+
+/* Whether a read worked. A file that is there and gave nothing leaves the card's health unknown. */
+static bool was_read(const struct visit *v, const char *path, int error)
+{
+	if (error && !error_is_absence(error))
+		v->health->complete = false;
+	/* With these the driver declines: the GPU lacks the value, has just gone to sleep, or is being reset. */
+	if (error != EINVAL && error != EPERM && error != EBUSY && error != EOPNOTSUPP)
+		read_error(v->r, path, error);
+	return !error;
+}
+
+static const char *read_text(const struct visit *v, const char *dir, const char *name)
+{
+	const char *path = path_join(dir, name);
+	char text[MAX_SMALL_FILE];
+	int error = root_read(v->r->root, path, text);
+
+	if (error == EBUSY) /* a reset takes seconds, so it would still last */
+		error = root_read(v->r->root, path, text);
+	v->health->in_reset |= error == EBUSY || text_after(text, "Query currently inaccessible");
+	return was_read(v, path, error) ? text_trim(text) : NULL;
+}
+
+/* The number after a label, which may be empty. */
+static struct num number_after(const char *text, const char *label)
+{
+	uint64_t value = 0;
+	const char *rest = scan_number(text_after(text ? strstr(text, label) : NULL, label), 10, &value);
+
+	return rest && (!*rest || strchr(",\n", *rest)) && value <= MAX_COUNT ? KNOWN(value) : UNKNOWN;
+}
+
+/* The same, in a file that must have it. */
+static struct num count_after(const struct visit *v, const char *text, const char *label)
+{
+	const struct num count = number_after(text, label);
+
+	v->health->complete &= !text || count.known;
+	return count;
+}
+
+static struct list list_of(const struct visit *v, const char *dir, name_filter *filter)
+{
+	struct list names;
+
+	(void)was_read(v, dir, read_list(v->r, dir, filter, &names));
+	return names;
+}
+
+/* ---- Firmware ---- */
+
+static const char *stem(const char *name, const char *ending)
+{
+	const char *at = strstr(name, ending);
+
+	return text_same(at, ending) && is_plain_word(name) && !strchr(name, ',') ? text_copy(name, (size_t)(at - name))
+										  : NULL;
+}
+
+static bool is_firmware(const char *name)
+{
+	return stem(name, VERSION_ENDING) != NULL;
+}
+
+/* A part that the chip lacks has version 0, or no file. */
+static void read_firmware(const struct visit *v, bool all)
+{
+	const char *dir = path_join(v->card->dir, "fw_version"), *vbios = read_text(v, v->card->dir, "vbios_version");
+	const struct list names = list_of(v, dir, is_firmware);
+	struct health *health = v->health;
+
+	health->vbios = vbios && *vbios ? vbios : NULL;
+	health->firmware_known = all && names.count;
+	for (size_t i = 0; i < names.count; i++) {
+		const char *part = stem(names.items[i], VERSION_ENDING);
+		uint64_t number = 0;
+
+		if (!all && !text_in(part, OWN_FIRMWARE))
+			continue;
+		const char *version = read_text(v, dir, names.items[i]);
+
+		health->firmware_known &= parse_number(text_after(version, "0x"), 16, UINT32_MAX, &number);
+		if (number && number <= UINT32_MAX)
+			*APPEND(health->firmware.vars, health->firmware.count) = (struct var){ part, version };
+	}
+}
+
+static bool has_twin(const struct machine *m, const struct card *card)
+{
+	for (size_t i = 0; i < m->card_count; i++)
+		if (m->cards[i] != card && m->cards[i]->device_id.value == card->device_id.value)
+			return true;
+	return false;
+}
+
+static void read_board(const struct visit *v)
+{
+	const bool compares = has_twin(v->r->machine, v->card), all = v->r->needs & NEED_SLOW;
+
+	if (compares || all)
+		read_firmware(v, all);
+	if (!compares)
+		return;
+	v->health->maker = read_number(v->r, v->card->dir, "subsystem_vendor", 0, UINT16_MAX);
+	v->health->board = read_number(v->r, v->card->dir, "subsystem_device", 0, UINT16_MAX);
+	if (!(v->r->needs & NEED_NAMES))
+		v->card->revision = read_number(v->r, v->card->dir, "revision", 0, UINT8_MAX);
+}
+
+/* ---- Signs of life ---- */
+
+/* A device that has left the bus reads as all ones, which its command and status registers never are. */
+static const char *presence(const uint8_t *config, size_t length)
+{
+	return length == 8 && memcmp(config + 4, "\xff\xff\xff\xff", 4) == 0 ? "gone\n" : "present\n";
+}
+
+static void read_vitals(const struct visit *v)
+{
+	const char *config = path_join(v->card->dir, "config");
+	char text[MAX_SMALL_FILE];
+
+	if (was_read(v, config, root_bytes(v->r->root, config, 8, presence, text)))
+		v->health->off_bus = text_after(text, "gone") != NULL;
+	const size_t faults = v->r->machine->fault_count;
+	const char *dir = v->health->off_bus ? NULL : sensors_dir(v->r, v->card);
+
+	v->health->complete &= v->r->machine->fault_count == faults;
+	for (size_t i = 0; dir && i < SENSOR_COUNT; i++) {
+		struct sensor *sensor = &v->health->sensors[i];
+
+		sensor->critical = number_after(read_text(v, dir, text_format("temp%zu_crit", i + 1)), "");
+		if (sensor->critical.known)
+			sensor->now = number_after(read_text(v, dir, text_format("temp%zu_input", i + 1)), "");
+		if (sensor->now.known && sensor->now.value >= sensor->critical.value)
+			sensor->emergency =
+				number_after(read_text(v, dir, text_format("temp%zu_emergency", i + 1)), "");
+	}
+}
+
+/* ---- Counters ---- */
+
+/* From Linux 7.2, aca_umc replaces umc_err_count on some cards. */
+static const char *block_name(const char *file)
+{
+	return text_after(file, "aca_") ? text_after(file, "aca_") : stem(file, COUNT_ENDING);
+}
+
+static bool is_block(const char *name)
+{
+	return block_name(name) != NULL;
+}
+
+static void read_blocks(const struct visit *v, const char *dir)
+{
+	const struct list names = list_of(v, dir, is_block);
+	struct health *health = v->health;
+
+	for (size_t i = 0; i < names.count; i++) {
+		const char *name = block_name(names.items[i]);
+
+		if (!text_after(names.items[i], "aca_") && list_has(&names, text_format("aca_%s", name)))
+			continue;
+		const char *text = read_text(v, dir, names.items[i]);
+
+		*APPEND(health->blocks, health->block_count) =
+			(struct block){ name, count_after(v, text, "ue: "), number_after(text, "ce: "),
+					number_after(text, "de: ") };
+		health->complete &= text != NULL;
+	}
+	const char *events = read_text(v, dir, "event_state");
+
+	health->hive_events = KNOWN(number_after(events, "Fatal Error: count:").value +
+				    number_after(events, "Poison Consumption: count:").value);
+}
+
+static void keep_page(const char *line, struct buf *kept, void *unused)
+{
+	(void)unused;
+	if (*line)
+		buf_printf(kept, "%s\n", line);
+}
+
+/* Each line is "0x027f5d43 : 0x00001000 : R". */
+static void read_pages(const struct visit *v, const char *path)
+{
+	static const char states[] = "RPF";
+	const char *text = NULL;
+	int64_t counts[3] = { 0 };
+
+	if (!was_read(v, path, root_filter(v->r->root, path, keep_page, NULL, &text)))
+		return;
+	for (const char *end = NULL; (end = strchr(text, '\n')); text = end + 1) {
+		const char *state = end - text > 3 && text_after(end - 3, ": ") ? strchr(states, end[-1]) : NULL;
+
+		if (!state) {
+			(void)was_read(v, path, ERR_MALFORMED);
+			return;
+		}
+		counts[state - states]++;
+	}
+	v->health->retired = KNOWN(counts[0]);
+	v->health->waiting = KNOWN(counts[1]);
+	v->health->unretired = KNOWN(counts[2]);
+}
+
+static void read_links(const struct visit *v)
+{
+	const char *path = path_join(v->card->dir, "gpu_metrics");
+	char text[MAX_SMALL_FILE];
+	int64_t up = 0, down = 0;
+
+	if (!was_read(v, path, root_bytes(v->r->root, path, MAX_SMALL_FILE, metrics_links, text)))
+		return;
+	for (const char *state = text; *state; state++) {
+		up += *state == LINK_UP;
+		down += *state == LINK_DOWN;
+	}
+	v->health->complete &= !strchr(text, LINK_UNREADABLE);
+	if (up || (down && !health_is_virtual(v->card))) { /* some hosts tell their guests that all are down */
+		v->health->links_up = KNOWN(up);
+		v->health->links_down = KNOWN(down);
+	}
+}
+
+/* Whether nothing but this child is behind a bridge. A card's other functions, such as its audio, are its own. */
+static bool is_alone(const struct visit *v, const char *child, bool is_card)
+{
+	const char *name = path_base(child);
+	const struct list names = list_of(v, path_dir(child), name_is_pci_address);
+
+	for (size_t i = 0; i < names.count; i++)
+		if (strncmp(names.items[i], name, strlen(name) - is_card) != 0)
+			return false;
+	return names.count > 0;
+}
+
+static void keep_total(const char *line, struct buf *kept, void *unused)
+{
+	keep_page(text_after(line, "TOTAL_") ? line : "", kept, unused);
+}
+
+/* Errors mostly land on the bridges. An APU shares its bridge with USB and the like, as functions of one device. */
+static void read_pcie_errors(const struct visit *v, bool integrated)
+{
+	static const char *const files[] = { "aer_dev_fatal", "aer_dev_nonfatal" };
+	const bool was_complete = v->health->complete;
+	const char *dir = NULL, *text = NULL;
+	struct num sum = UNKNOWN;
+
+	v->health->complete = true;
+	if (!was_read(v, v->card->dir, root_resolve(v->r->root, v->card->dir, &dir)))
+		dir = NULL;
+	for (bool is_card = true; dir; is_card = false) {
+		for (size_t i = 0; i < COUNT(files); i++) {
+			const char *path = path_join(dir, files[i]);
+
+			if (was_read(v, path, root_filter(v->r->root, path, keep_total, NULL, &text)))
+				sum = KNOWN(sum.value + count_after(v, text, "FATAL ").value);
+		}
+		const bool goes_on =
+			!integrated && name_is_pci_address(path_base(path_dir(dir))) && is_alone(v, dir, is_card);
+
+		dir = goes_on ? path_dir(dir) : NULL;
+	}
+	v->health->pcie_errors = v->health->complete || sum.value ? sum : UNKNOWN;
+	v->health->complete &= was_complete;
+}
+
+static void visit_card(struct reader *r, const struct gpu *gpu)
+{
+	struct card *card = gpu->card;
+	const struct visit v = { r, card, card->health = mem_alloc(1, sizeof *card->health) };
+	const char *ras = path_join(card->dir, "ras");
+
+	v.health->complete = !card->leave_asleep && (r->needs & NEED_HEALTH) && (r->needs & NEED_COUNTERS);
+	if (r->needs & NEED_HEALTH)
+		read_board(&v);
+	if (card->leave_asleep)
+		return;
+	if (r->needs & NEED_HEALTH)
+		read_vitals(&v);
+	if (!(r->needs & NEED_COUNTERS))
+		return;
+	read_blocks(&v, ras);
+	read_pages(&v, path_join(ras, "gpu_vram_bad_pages"));
+	if (gpu->hive_id || health_is_instinct(gpu))
+		read_links(&v);
+	read_pcie_errors(&v, gpu->integrated.value);
+}
+
+static void read_setting(struct reader *r, const char *name)
+{
+	char text[MAX_SMALL_FILE];
+
+	if (!root_read(r->root, path_join(PARAMETERS, name), text))
+		env_set(&r->machine->health->settings, name, text_trim(text));
+}
 
 void health_read(struct reader *r)
 {
-	(void)r;
+	struct machine *m = r->machine;
+
+	if (m->from_format_1 || !m->card_count)
+		return;
+	m->health = mem_alloc(1, sizeof *m->health);
+	for (size_t i = 0; setting_at(i) && (r->needs & NEED_HEALTH); i++)
+		read_setting(r, setting_at(i)->name);
+	if (r->needs & NEED_COUNTERS)
+		read_setting(r, PAGE_THRESHOLD);
+	for (size_t i = 0; i < m->gpu_count; i++)
+		if (m->gpus[i].card && m->gpus[i].card->dir && !m->gpus[i].card->health)
+			visit_card(r, &m->gpus[i]);
 }

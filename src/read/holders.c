@@ -1,4 +1,4 @@
-/* Reads which processes hold GPU memory. */
+/* Reads which processes hold GPU memory, and whose they are. */
 #include "read.h"
 
 #include <inttypes.h>
@@ -13,26 +13,102 @@ static bool in_other_pid_namespace(struct reader *r)
 	return !root_link(r->root, "/proc/self/ns/pid", &target) && !text_same(target, "pid:[4026531836]");
 }
 
+static void keep_uid(const char *line, struct buf *kept, void *unused)
+{
+	(void)unused;
+	if (text_after(line, "Uid:"))
+		buf_printf(kept, "%s\n", line);
+}
+
+/* Version 2 has one line. Of version 1's, systemd's and that of the devices are enough. */
+static void keep_cgroup(const char *line, struct buf *kept, void *process)
+{
+	const struct list parts = text_split(line, ":");
+
+	if (parts.count < 3 || (*parts.items[1] && !text_in(parts.items[1], "name=systemd devices freezer")))
+		return;
+	cgroup_parse(line, process);
+	buf_printf(kept, "%s\n", line);
+}
+
+/* Until name_users() finds a name, the user is the real uid. A process may end at any time, which is no fault. */
+static void identify(struct reader *r, const char *dir, struct process *process)
+{
+	char text[MAX_SMALL_FILE];
+	const char *kept = NULL;
+
+	if (!root_read(r->root, path_join(dir, "comm"), text))
+		process->command = text_trim(text);
+	(void)root_filter(r->root, path_join(dir, "cgroup"), keep_cgroup, process, &kept);
+	(void)root_filter(r->root, path_join(dir, "status"), keep_uid, NULL, &kept);
+	const struct list words = text_words(kept, "\t \n");
+	uint64_t uid = 0;
+
+	if (words.count > 1 && parse_number(words.items[1], 10, UINT32_MAX, &uid))
+		process->user = words.items[1];
+}
+
 static void read_process(struct reader *r, const char *pid)
 {
 	struct machine *m = r->machine;
-	const char *dir = path_join(PROCESSES, pid), *command = NULL;
-	char text[MAX_SMALL_FILE];
+	const char *dir = path_join(PROCESSES, pid);
+	const size_t first = m->process_count;
+	struct process process = { 0 };
 	uint64_t number = 0;
 
 	(void)parse_number(pid, 10, INT32_MAX, &number);
-	if (!m->foreign_pids && !root_read(r->root, text_format("/proc/%s/comm", pid), text))
-		command = text_trim(text);
-	for (size_t i = 0; i < m->gpu_count; i++) {
-		if (!m->gpus[i].gpu_id.known)
+	process.pid = (uint32_t)number;
+	for (process.gpu = 0; process.gpu < m->gpu_count; process.gpu++) {
+		if (!m->gpus[process.gpu].gpu_id.known)
 			continue;
-		const char *name = text_format("vram_%" PRId64, m->gpus[i].gpu_id.value);
+		const char *name = text_format("vram_%" PRId64, m->gpus[process.gpu].gpu_id.value);
 		const size_t faults = m->fault_count;
-		const struct num memory = read_number(r, dir, name, 0, MAX_BYTES);
 
-		if (memory.value || m->fault_count > faults || (!memory.known && read_line(r, dir, name)))
-			*APPEND(m->processes, m->process_count) =
-				(struct process){ (uint32_t)number, i, command, .memory = memory };
+		process.memory = read_number(r, dir, name, 0, MAX_BYTES);
+		if (!process.memory.value && m->fault_count == faults &&
+		    (process.memory.known || !read_line(r, dir, name)))
+			continue;
+		if (m->process_count == first && !m->foreign_pids)
+			identify(r, path_join("/proc", pid), &process);
+		*APPEND(m->processes, m->process_count) = process;
+	}
+}
+
+struct naming {
+	struct list uids;
+	const char **names;
+};
+
+static void keep_holder(const char *line, struct buf *kept, void *context)
+{
+	struct naming *naming = context;
+	const struct list fields = text_split(line, ":");
+
+	if (fields.count < 4 || !*fields.items[0] || !list_has(&naming->uids, fields.items[2]))
+		return;
+	const char **name = &naming->names[list_number(&naming->uids, fields.items[2])];
+
+	if (!*name)
+		buf_printf(kept, "%s:x:%s:\n", *name = fields.items[0], fields.items[2]);
+}
+
+/* An account that only a directory service knows keeps its number. */
+static void name_users(struct reader *r)
+{
+	struct machine *m = r->machine;
+	struct naming naming = { .names = mem_alloc(m->process_count, sizeof *naming.names) };
+	const char *kept = NULL;
+
+	for (size_t i = 0; i < m->process_count; i++)
+		if (m->processes[i].user)
+			list_add_once(&naming.uids, m->processes[i].user);
+	if (naming.uids.count)
+		(void)root_filter(r->root, "/etc/passwd", keep_holder, &naming, &kept);
+	for (size_t i = 0; i < m->process_count; i++) {
+		const char **user = &m->processes[i].user;
+		const char *name = *user ? naming.names[list_number(&naming.uids, *user)] : NULL;
+
+		*user = name ? name : *user;
 	}
 }
 
@@ -46,4 +122,5 @@ void holders_read(struct reader *r)
 	r->machine->foreign_pids = pids.count && in_other_pid_namespace(r);
 	for (size_t i = 0; i < pids.count; i++)
 		read_process(r, pids.items[i]);
+	name_users(r);
 }

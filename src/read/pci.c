@@ -89,9 +89,23 @@ static const char *read_mode(struct reader *r, const char *dir, const char *name
 	return text_same(mode, "UNKNOWN") ? NULL : mode;
 }
 
-static void read_card(struct reader *r, struct card *card, bool partitions)
+/* Ranges such as 0-15,32-47. */
+static const char *read_cpus(struct reader *r, const char *dir)
+{
+	const char *cpus = read_line(r, dir, "local_cpulist"), *rest = cpus;
+	uint64_t cpu = 0;
+
+	while ((rest = scan_number(rest, 10, &cpu)) && (*rest == '-' || *rest == ','))
+		rest++;
+	if (cpus && *cpus && !text_same(rest, ""))
+		read_error(r, path_join(dir, "local_cpulist"), ERR_MALFORMED);
+	return text_same(rest, "") ? cpus : NULL;
+}
+
+static void read_card(struct reader *r, struct card *card, const struct gpu *gpu)
 {
 	const int64_t most = INT64_C(1) << 52;
+	const bool partitions = can_partition(gpu);
 
 	if (partitions)
 		card->compute_mode = read_mode(r, card->dir, "current_compute_partition");
@@ -102,6 +116,10 @@ static void read_card(struct reader *r, struct card *card, bool partitions)
 	}
 	if (r->needs & NEED_NAMES)
 		card->revision = read_number(r, card->dir, "revision", 0, UINT8_MAX);
+	if ((r->needs & NEED_NUMA) && (r->needs & NEED_SLOW))
+		card->cpus = read_cpus(r, card->dir);
+	/* On the cards before Vega, the driver may sample the power for up to five seconds. */
+	card->skips_power = gfx_is_old(gpu->gfx) && !gpu->integrated.value && !(r->needs & NEED_SLOW);
 	if (r->needs & NEED_MEMORY) {
 		card->vram_total = read_number(r, card->dir, "mem_info_vram_total", 0, most);
 		card->vram_used = read_number(r, card->dir, "mem_info_vram_used", 0, most);
@@ -129,7 +147,7 @@ static void join_card(struct reader *r, struct gpu *gpu)
 		gpu->card->vendor = KNOWN(VENDOR_AMD);
 		gpu->card->device_id = gpu->device_id;
 		if (gpu->card->dir)
-			read_card(r, gpu->card, can_partition(gpu));
+			read_card(r, gpu->card, gpu);
 	}
 	gpu->card->nodes++;
 	if (!own_address && can_partition(gpu) && gpu->location.value & 7)

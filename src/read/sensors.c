@@ -16,7 +16,9 @@ void sensors_read_power_state(struct reader *r, struct card *card)
 		card->power_state = POWER_ACTIVE;
 	else if (text_in(status, "suspended suspending resuming"))
 		card->power_state = POWER_SUSPENDED;
-	else if (!text_same(status, "error"))
+	else if (text_same(status, "error"))
+		card->power_state = POWER_FAILED;
+	else
 		read_error(r, path, error ? error : ERR_MALFORMED);
 	/* A kernel without runtime power management has no such file, and its GPUs never sleep. */
 	card->leave_asleep = card->power_state != POWER_ACTIVE && !error_is_absence(error);
@@ -37,19 +39,25 @@ static struct num read_either(struct reader *r, const char *dir, const char *fir
 	return value.known || r->machine->fault_count > faults ? value : read_number(r, dir, second, min, max);
 }
 
-static void read_hwmon(struct reader *r, struct card *card)
+const char *sensors_dir(struct reader *r, const struct card *card)
 {
 	const char *parent = path_join(card->dir, "hwmon");
 	struct list names;
 	const int error = read_list(r, parent, is_hwmon, &names);
 
 	read_error(r, parent, error);
-	if (!names.count)
-		return;
-	const char *dir = path_join(parent, names.items[0]);
+	return names.count ? path_join(parent, names.items[0]) : NULL;
+}
 
+static void read_hwmon(struct reader *r, struct card *card)
+{
+	const char *dir = sensors_dir(r, card);
+
+	if (!dir)
+		return;
 	card->millidegrees = read_either(r, dir, "temp1_input", "temp2_input", -273000, 1000000); /* edge, junction */
-	card->microwatts = read_either(r, dir, "power1_average", "power1_input", 0, INT64_C(100000000000));
+	if (!card->skips_power)
+		card->microwatts = read_either(r, dir, "power1_average", "power1_input", 0, INT64_C(100000000000));
 }
 
 /* The kernel says 0 or 255 where it does not know. */
@@ -85,8 +93,10 @@ static bool lower(struct num *least, struct num value)
 	return is_lower;
 }
 
-static bool is_hypervisor(struct num vendor)
+static bool is_emulated(struct reader *r, const char *dir, struct num vendor)
 {
+	if (vendor.value == 0x104c) /* QEMU's switch poses as one by Texas Instruments */
+		return read_number(r, dir, "device", 0, UINT16_MAX).value >> 1 == 0x8232 >> 1;
 	return vendor.value == 0x1b36 || vendor.value == 0x15ad || vendor.value == 0x1414; /* QEMU, VMware, Hyper-V */
 }
 
@@ -102,7 +112,7 @@ static void read_link(struct reader *r, struct card *card)
 	for (bool first = true; first || name_is_pci_address(path_base(dir)); first = false, dir = path_dir(dir)) {
 		const struct num vendor = first ? card->vendor : read_number(r, dir, "vendor", 0, UINT16_MAX);
 
-		if (is_hypervisor(vendor)) /* an emulated port's figures are made up */
+		if (is_emulated(r, dir, vendor)) /* an emulated port's figures are made up */
 			break;
 		on_card &= vendor.value == VENDOR_AMD;
 		if (lower(&card->link_width, read_lanes(r, dir, "current_link_width")))

@@ -11,7 +11,13 @@ void list_processes(struct report *report)
 
 		if (fate_is_shown(&report->verdict, fate))
 			*APPEND(report->processes, report->process_count) =
-				(struct process_row){ KNOWN(process->pid), KNOWN(fate->index), process->memory,
-						      outside_name(process->command) };
+				(struct process_row){ KNOWN(process->pid),
+						      KNOWN(fate->index),
+						      process->memory,
+						      outside_name(process->command),
+						      outside_name(process->user),
+						      outside_name(process->unit),
+						      outside_name(process->container),
+						      process->job };
 	}
 }

@@ -61,6 +61,7 @@ static struct gpu_row gpu_row(const struct verdict *v, size_t i)
 	if (m->rocm.lt_known && gpu->gfx)
 		row.hipblaslt = KNOWN(targets_have(&m->rocm.lt_targets, fate->target ? fate->target : gpu->gfx));
 	capability_fill(m, gpu, &row);
+	health_fill(m, gpu, &row);
 	return row;
 }
 
@@ -93,11 +94,6 @@ static struct other_row other_row(const struct card *card)
 	if (!row.name && row.device_id)
 		row.name = text_format("%s device %s", maker, row.device_id);
 	return row;
-}
-
-static void add_to(struct num *sum, struct num term)
-{
-	*sum = sum->known && term.known ? KNOWN(sum->value + term.value) : UNKNOWN;
 }
 
 /* Two cards with one device id, of which one has no known revision, may or may not be one product. */

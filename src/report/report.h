@@ -2,6 +2,7 @@
 #ifndef GPUINFO_REPORT_H
 #define GPUINFO_REPORT_H
 
+#include "../health/health.h"
 #include "../plan/plan.h"
 
 /* ---- Rows. A text or a list (comma-separated) is NULL if it is unknown. ---- */
@@ -23,6 +24,9 @@ struct gpu_row {
 	struct num fp32_tflops, fp16_tflops, int8_tops, bandwidth_gbs, bf16, fp8, hipblaslt;
 	struct num busy_percent, temp_c, power_w, pcie_width, pcie_gts;
 	const char *matrix, *power_state, *status, *reason;
+	struct num ecc, ecc_uncorrected, ecc_corrected, bad_pages, xgmi_links_up, xgmi_links_down, pcie_errors;
+	const char *cpus, *health, *vbios, *firmware;
+	enum health_level level;
 };
 
 struct other_row {
@@ -57,14 +61,14 @@ struct outcome_row {
 };
 
 struct card_row {
-	const char *pci, *gpus, *hive, *links;
+	const char *pci, *gpus, *hive, *links, *hops;
 	struct num numa;
 	const char *label; /* the GPUs, as ranges */
 };
 
 struct process_row {
 	struct num pid, gpu, memory;
-	const char *command;
+	const char *command, *user, *unit, *container, *job;
 };
 
 struct export_row {
@@ -98,7 +102,7 @@ struct report {
 	struct process_row *processes;
 	size_t finding_count, check_count, install_count, card_count, process_count;
 	struct passage passage;
-	struct list labels;
+	struct list labels; /* or the lines of gres.conf */
 };
 
 /* ---- fields.c ---- */
@@ -111,6 +115,7 @@ struct field {
 	size_t at;
 	uint32_t needs;
 	uint8_t decimals;   /* a number is stored times ten to this power */
+	bool counts;        /* it only grows, until the driver reloads */
 	const char *header; /* a shorter name, for the default table */
 	const char *unit;
 	const char *values; /* all that it can have, separated by spaces */
@@ -156,7 +161,7 @@ const char *condition_parse(const char *text, struct condition *condition); /* N
 bool condition_holds(const struct condition *condition, const void *row);
 const char *condition_shown(const struct condition *condition, const void *row); /* its value, a size in its unit */
 
-/* ---- report.c and capability.c ---- */
+/* ---- report.c, capability.c and health.c ---- */
 
 /* Rows of one kind. */
 struct section {
@@ -171,6 +176,8 @@ const void *section_row(const struct section *section, size_t i);
 const char *outside_name(const char *name); /* a name as every output shows it; NULL stays NULL */
 const char *rocm_status_name(enum rocm_status status);
 const char *gpu_excuse(const struct gpu_row *row);
+void add_to(struct num *sum, struct num term); /* unknown if either is */
+void health_fill(const struct machine *machine, const struct gpu *gpu, struct gpu_row *row);
 void capability_fill(const struct machine *machine, const struct gpu *gpu, struct gpu_row *row);
 int64_t partition_count(const struct machine *machine, const struct gpu *gpu); /* that its card should have */
 
@@ -204,5 +211,6 @@ void container_for_docker(struct report *report);
 void container_for_podman(struct report *report);
 void container_for_cdi(struct report *report);
 void labels_fill(struct report *report);
+void gres_fill(struct report *report);
 
 #endif

@@ -40,6 +40,28 @@ for machine in rx7900xtx-raphael 8x-mi210 8x-mi300x-cpx; do
 	done
 done
 
+# The captures have no counters, so each card gets made-up ones, as many as an Instinct has.
+add_counters() {
+	for card in "$root"/sys/bus/pci/drivers/amdgpu/*; do
+		mkdir -p "$card/ras"
+		for block in umc gfx sdma mmhub pcie_bif hdp xgmi_wafl; do printf 'ue: 0\nce: 0\n' >"$card/ras/${block}_err_count"; done
+		: >"$card/ras/gpu_vram_bad_pages"
+		for dir in "$card" "$card/.."; do
+			echo 'TOTAL_ERR_FATAL 0' >"$dir/aer_dev_fatal"
+			echo 'TOTAL_ERR_NONFATAL 0' >"$dir/aer_dev_nonfatal"
+		done
+	done
+}
+
+printf '\nThe health check.\nmachine           --check rocm-smi rocm-smi/check\n'
+for machine in 8x-mi210 8x-mi300x-cpx; do
+	build $machine amd-6.4.0
+	add_counters
+	"$TOOLS/stopwatch" 100 "$GPUINFO --root $root --check" >"$work/times"
+	"$TOOLS/stopwatch" 9 "$(peer rocm-smi)" >>"$work/times"
+	awk -v machine=$machine '{ t[NR] = $1 } END { printf "%-18s %6.2f %8.0f %14.1f\n", machine, t[1], t[2], t[2] / t[1] }' "$work/times"
+done
+
 printf '\nGrowth, on made-up machines.\nGPUs  floor  --env  table   KiB\n'
 for count in 12 120; do
 	build "$count*mi210" amd-6.4.0

@@ -1,0 +1,145 @@
+/* --emit prometheus: every key of the machine and the GPUs, for node_exporter's textfile collector. */
+#include "print.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Prometheus wants base units. The last word of a key names ours, and is replaced. */
+static const struct unit {
+	const char *ours, *base;
+	int exponent;
+} units[] = {
+	{ "MHz", "hertz", 6 }, { "TFLOPS", "flops", 12 }, { "TOPS", "ops", 12 }, { "GB/s", "bytes_per_second", 9 },
+	{ "%", "ratio", -2 },  { "C", "celsius", 0 },     { "W", "watts", 0 },   { "GT/s", "transfers_per_second", 9 },
+};
+
+static const struct unit *unit_of(const struct field *field)
+{
+	for (size_t i = 0; i < COUNT(units); i++)
+		if (text_same(field->unit, units[i].ours))
+			return &units[i];
+	return NULL;
+}
+
+/* The ending _count is kept for histograms, and _total for counters. */
+static const char *name_of(const struct field *field)
+{
+	const char *last = strrchr(field->key, '_');
+	const char *stem = last ? text_copy(field->key, (size_t)(last - field->key)) : field->key;
+
+	if (unit_of(field))
+		return text_format("%s_%s", stem, unit_of(field)->base);
+	if (text_same(last, "_count"))
+		return text_format(text_in(stem, "usable ready withheld") ? "%s_gpus" : "%ss", stem);
+	return text_format("%s%s", field->key, field->counts ? "_total" : field->type == F_BYTES ? "_bytes" : "");
+}
+
+static const char *value_of(const struct field *field, const void *row)
+{
+	const int64_t value = field_number(field, row).value;
+
+	if (!unit_of(field))
+		return field->type == F_BOOL ? text_format("%d", value != 0) : field_raw(field, row);
+	const int zeros = unit_of(field)->exponent - field->decimals;
+
+	if (zeros < 0) /* percent */
+		return text_format("%" PRId64 ".%02" PRId64, value / 100, value % 100);
+	return text_format("%" PRId64 "%.*s", value, value ? zeros : 0, "000000000000");
+}
+
+/* Once no control character or invalid byte is left, JSON's escapes are those of Prometheus. */
+static void add_label(struct buf *labels, const char *name, const char *value)
+{
+	if (value)
+		buf_item(labels, ",", text_format("%s=%s", name, quote_json(quote_terminal(value))));
+}
+
+static struct buf labels_of(const struct section *section, size_t i)
+{
+	struct buf labels = { 0 };
+
+	if (section->schema == &gpu_schema) {
+		const struct gpu_row *row = section_row(section, i);
+
+		add_label(&labels, "index", text_format("%" PRId64, row->index.value));
+		add_label(&labels, "pci", row->pci);
+	}
+	return labels;
+}
+
+static void add_sample(struct buf *samples, const char *name, const struct buf *labels, const char *value)
+{
+	buf_printf(samples, labels->length ? "gpuinfo_%s{%s} %s\n" : "gpuinfo_%s%s %s\n", name, buf_text(labels),
+		   value);
+}
+
+static void add_metric(struct buf *out, const char *name, const char *help, bool counts, const struct buf *samples)
+{
+	if (samples->length)
+		buf_printf(out, "# HELP gpuinfo_%s %s\n# TYPE gpuinfo_%s %s\n%s", name, help, name,
+			   counts ? "counter" : "gauge", samples->data);
+}
+
+static bool is_measure(const struct field *field)
+{
+	return field_is_numeric(field) || field->type == F_BOOL;
+}
+
+static bool is_state(const struct field *field)
+{
+	return field->type == F_TEXT && field->values;
+}
+
+/* A key with a fixed set of words has a sample for each word, of which one is 1. */
+static void print_key(struct buf *out, const struct section *section, const struct field *field)
+{
+	const char *name = name_of(field);
+	const struct list states = text_words(field->values, " ");
+	struct buf samples = { 0 };
+
+	for (size_t i = 0; i < section->count; i++) {
+		const char *raw = field_raw(field, section_row(section, i));
+
+		for (size_t j = 0; raw && j < (is_state(field) ? states.count : 1); j++) {
+			struct buf labels = labels_of(section, i);
+
+			if (is_state(field))
+				add_label(&labels, field->key, states.items[j]);
+			add_sample(&samples, name, &labels,
+				   !is_state(field)                  ? value_of(field, section_row(section, i))
+				   : text_same(raw, states.items[j]) ? "1"
+								     : "0");
+		}
+	}
+	add_metric(out, name, field->help, field->counts, &samples);
+}
+
+/* All other text becomes labels, but for the reason: its wording is not stable. */
+static void print_info(struct buf *out, const struct section *section, const char *name)
+{
+	struct buf samples = { 0 };
+
+	for (size_t i = 0; i < section->count; i++) {
+		struct buf labels = labels_of(section, i);
+
+		for (const struct field *field = section->schema->fields; field->key; field++)
+			if (!is_measure(field) && !is_state(field) && !text_in(field->key, "pci reason"))
+				add_label(&labels, field->key, field_raw(field, section_row(section, i)));
+		add_sample(&samples, name, &labels, "1");
+	}
+	add_metric(out, name, "the keys that are text, as labels", false, &samples);
+}
+
+static void print_section(struct buf *out, struct section section, const char *info)
+{
+	print_info(out, &section, info);
+	for (const struct field *field = section.schema->fields; field->key; field++)
+		if ((is_measure(field) || is_state(field)) && !text_same(field->key, "index"))
+			print_key(out, &section, field);
+}
+
+void print_prometheus(struct output *out, const struct report *report)
+{
+	print_section(&out->text, report_section(report, &machine_schema), "machine_info");
+	print_section(&out->text, report_section(report, &gpu_schema), "gpu_info");
+}

@@ -1,0 +1,43 @@
+/* The lines of Slurm's gres.conf. */
+#include "report.h"
+
+#include <inttypes.h>
+
+enum { MAX_TYPE = 60 };
+
+/* mi300x, or radeon_rx_7900_xtx. Slurm would take a type that begins with a digit for a count. */
+static const char *type_of(const char *name)
+{
+	char *plain = text_lower(name ? name : "");
+	struct buf type = { 0 };
+
+	for (char *c = plain; *c; c++)
+		*c = (char)(is_alnum(*c) ? *c : ' ');
+	const struct list words = text_words(plain, " ");
+
+	for (size_t i = 0; i < words.count; i++)
+		if (!text_in(words.items[i], "amd instinct"))
+			buf_item(&type, "_", words.items[i]);
+	return text_format("%s%.*s", !type.length || is_digit(*type.data) ? "gpu" : "", MAX_TYPE, buf_text(&type));
+}
+
+/* Slurm puts a line's position into ROCR_VISIBLE_DEVICES, so no GPU may be left out, whether it works or not. */
+void gres_fill(struct report *report)
+{
+	if (!report->gpu_count)
+		report->unmet = "there is no AMD GPU to list";
+	for (size_t i = 0; i < report->gpu_count; i++) {
+		const struct gpu_row *row = &report->gpus[i];
+
+		if (!row->render)
+			report->unmet =
+				text_format("the render node of GPU %" PRIu32 " is unknown; see gpuinfo --doctor",
+					    row->fate->index);
+		else
+			list_add(&report->labels, text_format("Name=gpu Type=%s File=%s Flags=amd_gpu_env",
+							      type_of(row->name), row->render));
+		if (row->fate->index != i)
+			report->remark = "Slurm numbers GPUs by their lines, so with some left out it needs "
+					 "ConstrainDevices=yes";
+	}
+}

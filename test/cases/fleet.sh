@@ -1,0 +1,152 @@
+# shellcheck shell=sh disable=SC2016 # machines are commands in single quotes
+# What fleets use: hops, the owners of processes, Prometheus, Slurm, and the manual's recipes.
+# shellcheck source=test/lib.sh
+. "${here:?}/lib.sh"
+
+xgmi() { # NODE TO:WEIGHT...; after all of the GPUs
+	from=$1 link=0
+	shift
+	for each; do text "$NODES/$from/io_links/$((link += 1))/properties" 'type 11' "node_to ${each%:*}" "weight ${each#*:}"; done
+}
+
+t 'a direct link, a route over another card, and the constant of partitioned cards'
+machine 'repeat 4 gpu mi210 hive=7 | sed "s/io_links_count 1/io_links_count 3/"; gpu_number=4; gpu mi210
+	xgmi 1 2:15 3:30; xgmi 2 1:15 3:15; xgmi 3 1:30 2:15; xgmi 4 1:41 2:41'
+g --topology --kv
+is "$(sourced card0_links card0_hops card2_hops)" 'self,xgmi,xgmi,xgmi,pcie 0,1,2,, 2,1,0,,'
+g --topology --json
+has "$out" '"hops": [0, 1, 2, null, null]'
+g --topology
+has "$(flat "$out")" '0 X xGMI xGMI2 xGMI? PCIe'
+
+holder() { # PID UID CGROUP-LINE...
+	printf '%s\n' "value /sys/class/kfd/kfd/proc/$1/vram_1000 4096" "value /proc/$1/comm python3"
+	text "/proc/$1/status" 'Name:\x09secret' "Uid:\\x09$2\\x09$2\\x09$2\\x09$2"
+	pid=$1
+	shift 2
+	text "/proc/$pid/cgroup" "$@"
+}
+owner() { is "$(sourced "process$1_user")|$(sourced "process$1_unit")|$(sourced "process$1_container")|$(sourced "process$1_job")" "$2"; }
+
+t 'whose a process is'
+machine 'gpu mi210; text /etc/passwd user:x:1000:1000: tenant:x:1001:1001: bystander:x:1002:1002:
+	id64=4f1c0ffee0ddba11$(printf %048d 7)
+	holder 10 1001 0::/user.slice/user-1001.slice/user@1001.service/app.slice/moonshot.service
+	holder 11 1000 0::/system.slice/docker-$id64.scope/init.scope
+	holder 12 70001 0::/system.slice/slurmstepd.scope/job_918273/step_0/user/task_0
+	holder 13 1001 9:memory:/other 5:devices:/slurm/uid_1001/job_918274/step_0 1:name=systemd:/system.slice/slurmd.service
+	holder 14 1001 0::/kubepods/burstable/pod1b2c/$id64
+	holder 15 1001 0::/lxc.payload.skunkworks/system.slice/inner.service
+	holder 16 1001 "0::/\\x1b[2J.service"; echo value /sys/class/kfd/kfd/proc/17/vram_1000 1'
+g --processes --kv
+owner 0 'tenant|moonshot.service||'
+owner 1 'user||4f1c0ffee0dd|'
+owner 2 '70001|slurmstepd.scope||918273'
+owner 3 'tenant|slurmd.service||918274'
+owner 4 'tenant||4f1c0ffee0dd|'
+owner 5 'tenant||skunkworks|'
+owner 6 'tenant|\x1b[2J.service||'
+owner 7 '|||'
+g --processes
+has "$(flat "$out")" 'COMMAND USER UNIT CONTAINER JOB 10 0 4.0 KiB python3 tenant moonshot.service - -'
+
+t 'redaction hides them, and keeps their kinds'
+for mode in --processes --capture; do
+	g $mode --redact
+	for word in tenant bystander secret moonshot 4f1c0ffee 91827 skunkworks pod1b2c; do lacks "$out" $word; done
+done
+g --processes --redact --kv
+matches "$(sourced process0_user process0_unit process1_container process2_job)" 'user[0-9] unit*.service 0000* [0-9]*'
+is "$(sourced process4_container)" "$(sourced process1_container)"
+
+t 'in another pid namespace, that number may be someone else'
+variant 'gpu mi210; holder 10 1000 0::/a.service; echo link /proc/self/ns/pid pid:[4026532001]'
+g --processes --kv
+owner 0 '|||'
+
+t 'Prometheus gets base units, and no unknown value'
+machine 'gpu mi210; text $device/ras/umc_err_count "ue: 3" "ce: 9"; gpu rx7600 id=7ff0; text $device/product_name "a \"b\" \\x5c \\xff"; rocm 6.4.0'
+g --emit prometheus
+first='{index="0",pci="0000:03:00.0"'
+for sample in 'cards 2' 'ready_gpus 2' 'rocm_status{rocm_status="complete"} 1' "clock_hertz$first} 1700000000" "busy_ratio$first} 0.07" \
+	"memory_total_bytes$first} 68702699520" "temp_celsius$first} 45" "power_watts$first} 21" "fp32_flops$first} 22630000000000" \
+	"pcie_transfers_per_second$first} 16000000000" "ecc$first} 1" "ecc_uncorrected_total$first} 3" \
+	"health$first,health=\"failed\"} 1" "health$first,health=\"ok\"} 0"; do
+	has "$out" "${nl}gpuinfo_$sample$nl"
+done
+has "$out" '# TYPE gpuinfo_ecc_uncorrected_total counter'
+has "$out" 'name="a \"b\" \\ \\xff"'
+lacks "$out" 'ecc_uncorrected_total{index="1"'
+lacks "$out" bad_pages
+variant 'gpu mi210'
+g --emit prometheus
+has "$out" "${nl}gpuinfo_usable_gpus 0$nl"
+
+t "Slurm gets every GPU in KFD's order, whether it works or not"
+machine 'gpu mi300x partitions=2; gpu rx580 minor=140; gpu rx7600 id=7ff0 minor=133; text $device/product_name "9 #x=,"; echo HIP_VISIBLE_DEVICES=1'
+g --emit gres
+is "$status:$err:$out" '0::Name=gpu Type=mi300x File=/dev/dri/renderD128 Flags=amd_gpu_env
+Name=gpu Type=mi300x File=/dev/dri/renderD129 Flags=amd_gpu_env
+Name=gpu Type=radeon_rx_580_series File=/dev/dri/renderD140 Flags=amd_gpu_env
+Name=gpu Type=gpu9_x File=/dev/dri/renderD133 Flags=amd_gpu_env'
+refuses 0 ConstrainDevices --emit gres --gpu 1
+variant 'gpus mi210 mi210; text $NODES/1/properties "simd_count 4"'
+refuses 1 'render node of GPU 0' --emit gres
+is "$out" ''
+variant ''
+refuses 1 'no AMD GPU' --emit gres
+
+# ---- The manual's recipes, with stand-ins for the programs that they call ----
+
+mkdir "$work/bin"
+stand_in() { printf '#!/bin/sh\n%s\n' "$2" >"$work/bin/$1" && chmod +x "$work/bin/$1"; }
+stand_in gpuinfo "exec $RUN '$GPUINFO' --root \"\$ROOT\" \"\$@\""
+stand_in scontrol 'printf "<%s>" "$@"'
+stand_in taskset 'echo "$1 $2" && shift 2 && exec "$@"'
+stand_in ssh 'export ROOT=$ROOT.$1 && shift && exec "$@"'
+recipe() { # WORD: the example that has it
+	awk -v word="$1" '/^\.Ed/ && index(text, word) { printf "%s", text; exit } { text = /^\.Bd/ ? "" : text $0 "\n" }' \
+		"$top/man/gpuinfo.1" | sed 's/\\e/\\/g' >"$work/recipe"
+	chmod +x "$work/recipe"
+}
+follow() { # [NAME=VALUE...] COMMAND...
+	out=$(env -i PATH="$work/bin:$PATH" ROOT="$root" "$@" 2>&1)
+	status=$?
+}
+
+t 'the health check drains with the reason, and the probe fails'
+machine 'repeat 8 gpu mi210; rocm 6.4.0' && well=$root
+machine 'repeat 8 gpu mi210; text $device/ras/umc_err_count "ue: 3" "ce: 9"; rocm 6.4.0'
+recipe scontrol
+follow SLURMD_NODENAME=n1 "$work/recipe"
+matches "$out" '<update><NodeName=n1><State=DRAIN><Reason=*GPU 7: it has had uncorrected errors (3 in umc)*>'
+follow ROOT="$well" "$work/recipe"
+is "$status:$out" 0:
+recipe readinessProbe
+probe=$(sed -n 's/.*command: \[\(.*\)\]/\1/p' "$work/recipe" | tr -d ,)
+follow sh -c "$probe"
+is $status 1
+follow ROOT="$well" sh -c "$probe"
+is $status 0
+
+t 'each rank gets its GPU and CPUs, also if it was given just one'
+directory 'gpu mi210; text $device/local_cpulist 0-7; gpu mi210; text $device/local_cpulist 8-15; gpu mi210; rocm 6.4.0'
+recipe taskset
+rank() { follow "$@" "$work/recipe" gpuinfo --get index --where 'hip_index>=0' && out=$(flat "$out"); }
+rank SLURM_LOCALID=1 && is "$out" '-c 8-15 1'
+rank SLURM_LOCALID=1 ROCR_VISIBLE_DEVICES=0 && is "$out" '-c 0-7 0'
+rank SLURM_LOCALID=1 ROCR_VISIBLE_DEVICES=1,2 && is "$out" 2
+rank SLURM_LOCALID=0 ROCR_VISIBLE_DEVICES= && holds test $status != 0
+
+t 'the node whose firmware differs stands out'
+for node in a:00443f00 b:00443e00 c:00443f00; do
+	capture_of "gpu mi210; text \$device/fw_version/smc_fw_version 0x${node#*:}" >"$work/node.${node%:*}"
+done
+recipe cksum
+follow ROOT="$work/node" NODES='a b c' sh "$work/recipe"
+is "$(echo "$out" | awk '{ nodes[$1] = nodes[$1] $3 } END { for (sum in nodes) print nodes[sum] }' | sort)" "ac${nl}b"
+
+t 'the file for node_exporter appears whole'
+recipe gpu.prom
+follow sh -c "$(sed "s|/var/lib/prometheus/node-exporter|'$work'|" "$work/recipe")"
+holds grep -qx 'gpuinfo_gpus 3' "$work/gpu.prom"
