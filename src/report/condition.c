@@ -76,7 +76,7 @@ static int64_t unit_size(const char *unit)
 	int64_t size = 1;
 
 	if (!letter)
-		return !*unit || text_same(unit, "b");
+		return !*unit || text_same(unit, "b") ? 1 : 0;
 	if (unit[1] && !text_in(unit + 1, "b i ib"))
 		return 0;
 	for (const char *step = "kmgt"; *step; step++) {

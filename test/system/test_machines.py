@@ -53,7 +53,7 @@ class Machines(unittest.TestCase):
 
     def test_healthy_machines_get_no_warning(self):
         known = {"8x-mi300x-cpx": ["partitions-missing"], "strix-halo-8050s": ["old-driver"], "carrizo-2017": ["too-old"]}
-        fitting = {"mi350x-vf": "amd-7.2.0", "880m-strix-point": "amd-7.2.0", "rx470-2018": "debian-sid-lazy"}
+        fitting = {"mi350x-vf": "amd-7.2.0", "880m-strix-point": "amd-7.2.0", "strix-halo-8050s": "amd-7.2.0", "rx470-2018": "debian-sid-lazy"}
         for name in CAPTURES:
             with self.subTest(name):
                 where = root(name, fitting.get(name, "fedora"))
