@@ -30,6 +30,7 @@ struct health {
 	struct env firmware; /* all of it with NEED_SLOW, else OWN_FIRMWARE where there is a card to compare with */
 	bool firmware_known;
 	bool off_bus, in_reset;
+	int64_t peers; /* the other cards in its xGMI hive */
 	struct sensor sensors[SENSOR_COUNT];
 	/* NEED_COUNTERS */
 	struct block *blocks;

@@ -288,6 +288,17 @@ static void read_pcie_errors(const struct visit *v, bool integrated)
 	v->health->complete &= was_complete;
 }
 
+/* The partitions of a card follow each other. */
+static int64_t count_peers(const struct machine *m, const struct gpu *gpu)
+{
+	int64_t count = 0;
+
+	for (size_t i = 0; gpu->hive_id && i < m->gpu_count; i++)
+		count += m->gpus[i].hive_id == gpu->hive_id && m->gpus[i].card != gpu->card &&
+			 (!i || m->gpus[i].card != m->gpus[i - 1].card);
+	return count;
+}
+
 static void visit_card(struct reader *r, const struct gpu *gpu)
 {
 	struct card *card = gpu->card;
@@ -295,6 +306,7 @@ static void visit_card(struct reader *r, const struct gpu *gpu)
 	const char *ras = path_join(card->dir, "ras");
 
 	v.health->complete = !card->leave_asleep && (r->needs & NEED_HEALTH) && (r->needs & NEED_COUNTERS);
+	v.health->peers = count_peers(r->machine, gpu);
 	if (r->needs & NEED_HEALTH)
 		read_board(&v);
 	if (card->leave_asleep)

@@ -104,6 +104,10 @@ machine 'repeat 2 gpu mi210 hive=7; repeat 2 gpu mi210 hive=8; rocm 6.4.0'
 finds ''
 machine 'repeat 3 gpu mi210 hive=7; repeat 2 gpu mi210 hive=8; gpu mi210; rocm 6.4.0'
 value health 'ok ok ok warning warning warning'
+finds 'warning:xgmi-down warning:xgmi-down'
+has "$message" 'GPUs 3-4: xGMI joins it to fewer cards (1) than an equal card (2)'
+variant 'gpu mi300x partitions=4 hive=7; gpu mi300x hive=7; gpu mi300x hive=8; gpu mi300x hive=8'
+value health 'ok ok ok ok ok ok ok'
 variant 'repeat 2 gpu mi210 hive=7; repeat 2 gpu mi210 hive=8; refuse 4 131; rocm 6.4.0'
 finds ''
 variant 'repeat 2 gpu mi210 hive=7 id=7410; gpu mi210 hive=8 id=7410; rocm 6.4.0'
@@ -205,6 +209,11 @@ for mode in --check --capture --pick=1 --emit=prometheus; do
 	holds test "$(opened "$counters" $mode)" -gt 0
 	is "$(grep -c xgmi_error "$work/log")" 0
 done
+
+t 'the table does not call a lost GPU ready to go'
+variant 'gpu mi210; put power/runtime_status error; rocm 6.4.0'
+g
+has "$out" gpu-lost
 
 t 'nothing touches a sleeping GPU'
 directory 'sound mi210; put power/runtime_status suspended; put config 0; rocm 6.4.0'
