@@ -9,11 +9,6 @@ static const char *const stems[LIB_COUNT] = {
 	[LIB_HSA] = "libhsa-runtime64.so", [LIB_COMGR] = "libamd_comgr.so",
 };
 
-struct loaded {
-	const struct library_file *file;
-	struct search_path paths; /* for what it needs */
-};
-
 struct survey {
 	struct reader *reader;
 	struct loader *loader;
@@ -21,9 +16,7 @@ struct survey {
 	struct list names;       /* the ROCm libraries in its directory */
 	struct search_path base; /* what every lookup inherits */
 	struct loaded core[LIB_COUNT];
-	struct list seen; /* names that are loaded already */
-	struct problem problem;
-	const char *missing;
+	struct link_map map;
 };
 
 /* What follows the stem, if the name is that library's: "" or ".6" or ".6.4.60400". */
@@ -56,25 +49,6 @@ static const char *pick_name(const struct list *sorted, enum library library)
 	return name;
 }
 
-static void blame(struct survey *s, struct problem problem)
-{
-	if (!s->problem.code)
-		s->problem = problem;
-}
-
-static void blame_lookup(struct survey *s, const struct lookup *found, const char *name, const struct loaded *asker)
-{
-	if (found->bad_path) {
-		blame(s, problem_with_file(found->bad_path, found->error));
-	} else if (asker) {
-		if (!s->problem.code && !install_is_library(name))
-			s->missing = name;
-		blame(s, (struct problem){ PROBLEM_NEEDS, path_base(asker->file->path), name });
-	} else {
-		blame(s, (struct problem){ PROBLEM_MISSING, name });
-	}
-}
-
 static bool is_own(struct survey *s, const struct library_file *file, const char *name)
 {
 	const char *own = path_join(s->install->dir, name), *real = NULL, *real_own = NULL;
@@ -102,19 +76,6 @@ static void check_reach(struct survey *s)
 		else if (loader_open(s->loader, path_join(s->install->dir, name)).file)
 			s->install->needs_path = true;
 	}
-}
-
-/* Looks up what a library needs. If only the install's own directory has it, that must go on the path. */
-static struct lookup find_needed(struct survey *s, const char *name, const struct loaded *asker)
-{
-	const struct lookup found = loader_find(s->loader, name, &asker->paths);
-
-	if (found.file || found.bad_path || strchr(name, '/'))
-		return found;
-	const struct lookup own = loader_open(s->loader, path_join(s->install->dir, name));
-
-	s->install->needs_path |= own.file != NULL;
-	return own;
 }
 
 static const struct loaded *find_asker(const struct survey *s, enum library library, const char **name)
@@ -175,7 +136,7 @@ static struct lookup find_core(struct survey *s, enum library library, const cha
 {
 	if (list_has(&s->names, name)) {
 		const struct lookup own = loader_open(s->loader, path_join(s->install->dir, name));
-		const struct lookup taken = asker && own.file ? find_needed(s, name, asker) : own;
+		const struct lookup taken = asker && own.file ? link_find(&s->map, name, asker) : own;
 
 		if (taken.file && !is_own(s, taken.file, name))
 			s->install->loaded[library] = taken.file->path;
@@ -202,49 +163,20 @@ static void load_core(struct survey *s, enum library library)
 		s->core[library] =
 			(struct loaded){ found.file, loader_paths_of(found.file, asker ? &asker->paths : &s->base) };
 		s->install->files[library] = found.file->path;
-		list_add(&s->seen, path_base(found.file->path));
-		list_add(&s->seen, found.file->elf.soname);
+		link_reserve(&s->map, found.file);
 	} else if (!name && has_any_file(s, library)) {
-		blame(s, (struct problem){ PROBLEM_NO_SONAME_LINK, stems[library] });
+		link_blame(&s->map, (struct problem){ PROBLEM_NO_SONAME_LINK, stems[library] });
 	} else if (name || library >= LIB_HIP) {
-		blame_lookup(s, &found, name ? name : stems[library], asker);
+		link_blame_lookup(&s->map, &found, name ? name : stems[library], asker);
 	}
 }
 
-/* Follows NEEDED breadth first from these libraries. */
 static void load_needed(struct survey *s, enum library first, enum library end)
 {
-	struct loaded *queue = NULL;
-	size_t count = 0;
-
-	for (enum library library = first; library < end; library++)
+	for (enum library library = first; library < end && !s->map.problem.code; library++)
 		if (s->core[library].file)
-			*APPEND(queue, count) = s->core[library];
-	for (size_t next = 0; next < count && !s->problem.code; next++) {
-		const struct loaded asker = queue[next];
-		const struct elf *elf = &asker.file->elf;
-
-		if (elf->exec_stack)
-			list_add(&s->install->exec_stacks, asker.file->path);
-		if (elf->glibcxx > s->install->glibcxx)
-			s->install->glibcxx = elf->glibcxx;
-		for (size_t i = 0; i < elf->needed.count && !s->problem.code; i++) {
-			const char *name = elf->needed.items[i];
-
-			if (list_has(&s->seen, name) || text_after(name, "ld-linux") || text_after(name, "ld64.so"))
-				continue;
-			const struct lookup found = find_needed(s, name, &asker);
-
-			list_add(&s->seen, name);
-			if (!found.file)
-				blame_lookup(s, &found, name, &asker);
-			else if (count == MAX_LIST)
-				blame(s, (struct problem){ PROBLEM_NEEDS_TOO_MANY, text_format("%d", MAX_LIST) });
-			else
-				*APPEND(queue, count) =
-					(struct loaded){ found.file, loader_paths_of(found.file, &asker.paths) };
-		}
-	}
+			link_add(&s->map, s->core[library]);
+	link_follow(&s->map);
 }
 
 /* A fault of the runtime outranks one of the BLAS libraries, which need the runtime. */
@@ -252,15 +184,27 @@ static void load_all(struct survey *s)
 {
 	load_core(s, LIB_HIPBLAS);
 	load_core(s, LIB_ROCBLAS);
-	const struct problem blas_problem = s->problem;
+	const struct problem blas_problem = s->map.problem;
 
-	s->problem = (struct problem){ 0 };
+	s->map.problem = (struct problem){ 0 };
 	for (enum library library = LIB_HIP; library < LIB_COUNT; library++)
 		load_core(s, library);
 	load_needed(s, LIB_HIP, LIB_COUNT);
-	s->install->runs = !s->problem.code;
-	blame(s, blas_problem);
+	s->install->runs = !s->map.problem.code;
+	link_blame(&s->map, blas_problem);
 	load_needed(s, LIB_HIPBLAS, LIB_HIP);
+}
+
+/* If only the install's own directory has a library, that must go on the path. */
+static void note_needs(struct survey *s)
+{
+	s->install->needs_path |= s->map.used_spare;
+	for (const struct loaded *loaded = s->map.files; loaded && loaded < s->map.files + s->map.count; loaded++) {
+		if (loaded->file->elf.exec_stack)
+			list_add(&s->install->exec_stacks, loaded->file->path);
+		if (loaded->file->elf.glibcxx > s->install->glibcxx)
+			s->install->glibcxx = loaded->file->elf.glibcxx;
+	}
 }
 
 /* Python opens a wheel's libraries at run time. torch also needs hiprtc, which was built like HIP. */
@@ -273,14 +217,14 @@ static void check_stacks(struct survey *s)
 		list_add_once(files, hiprtc->path);
 	if (files->count && loader_refuses_exec_stack(s->loader)) {
 		s->install->runs = false;
-		blame(s, (struct problem){ PROBLEM_EXEC_STACK, files->items[0] });
+		link_blame(&s->map, (struct problem){ PROBLEM_EXEC_STACK, files->items[0] });
 	}
 }
 
 bool install_read(struct loader *l, struct install *install, const char *companion_dir)
 {
 	struct reader *r = l->reader;
-	struct survey s = { .reader = r, .loader = l, .install = install };
+	struct survey s = { .reader = r, .loader = l, .install = install, .map = { l, .spare_dir = install->dir } };
 
 	(void)read_checked(r, install->dir, read_list(r, install->dir, install_is_library, &s.names));
 	if (!s.names.count)
@@ -292,16 +236,17 @@ bool install_read(struct loader *l, struct install *install, const char *compani
 	if (companion_dir)
 		list_add(&s.base.extra, companion_dir);
 	load_all(&s);
+	note_needs(&s);
 	if (install->is_wheel)
 		check_stacks(&s);
 	version_read(r, install);
 	if (install->files[LIB_ROCBLAS])
 		kernels_read(r, install);
 	if (install->files[LIB_ROCBLAS] && !install->targets.count)
-		blame(&s, install->problem);
+		link_blame(&s.map, install->problem);
 	if (install->needs_path)
-		blame(&s, loader_can_be_told(install->dir));
-	install->problem = s.problem;
-	install->missing = s.missing;
+		link_blame(&s.map, loader_can_be_told(install->dir));
+	install->problem = s.map.problem;
+	install->missing = s.map.missing && !install_is_library(s.map.missing) ? s.map.missing : NULL;
 	return true;
 }

@@ -44,6 +44,31 @@ bool loader_skips(struct reader *r, const char *dir); /* it is on a dead mount, 
 bool loader_refuses_exec_stack(struct loader *l);     /* in a library that is opened at run time */
 struct problem loader_can_be_told(const char *dir);   /* why LD_LIBRARY_PATH cannot name it */
 
+/* link.c */
+struct loaded {
+	const struct library_file *file;
+	struct search_path paths; /* for what it needs */
+};
+
+/* The files of one process, in the order in which they load. */
+struct link_map {
+	struct loader *loader;
+	const char *spare_dir; /* tried for what the loader does not find */
+	bool used_spare;
+	struct loaded *files;
+	size_t count, followed;
+	struct list seen;       /* names that need no search */
+	struct problem problem; /* the first */
+	const char *missing;    /* the library that it is about */
+};
+
+void link_blame(struct link_map *map, struct problem problem);
+void link_blame_lookup(struct link_map *map, const struct lookup *found, const char *name, const struct loaded *asker);
+struct lookup link_find(struct link_map *map, const char *name, const struct loaded *asker);
+void link_reserve(struct link_map *map, const struct library_file *file); /* it answers to its names from now on */
+void link_add(struct link_map *map, struct loaded loaded);
+void link_follow(struct link_map *map); /* adds what the files need, and goes on past a fault */
+
 /* python.c */
 const char *command_find(struct reader *r, const char *name);            /* on PATH; NULL if it is not there */
 const char *python_find(struct reader *r, const char *name);             /* the same, but through pyenv's shims */
