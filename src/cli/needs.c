@@ -31,6 +31,5 @@ uint32_t needs_of(const struct request *request)
 	for (size_t i = 0; i < selectors->gpus.count; i++)
 		if (strchr(selectors->gpus.items[i], ':'))
 			needs |= text_after(text_lower(selectors->gpus.items[i]), "hip:") ? NEED_PLAN : NEED_CARDS;
-	/* An eval is in every shell's start-up, and on a machine with such damage no export does harm. */
-	return (needs & NEED_PLAN) && !(request->mode->traits & MODE_FOR_EVAL) ? needs | NEED_DAMAGE : needs;
+	return needs;
 }

@@ -71,8 +71,7 @@ enum need {
 	NEED_HEALTH = 1 << 17,   /* firmware, limits and the driver's settings */
 	NEED_COUNTERS = 1 << 18, /* error counters */
 	NEED_SLOW = 1 << 19,     /* what takes long, and only a key shows */
-	NEED_DAMAGE = 1 << 20,   /* the files of a node that only the runtime has a use for */
-	NEED_ALL = (1 << 21) - 1,
+	NEED_ALL = (1 << 20) - 1,
 	NEED_FINDINGS = NEED_ALL & ~(NEED_LINKS | NEED_PROCESSES | NEED_LABELS | NEED_SLOW)
 };
 

@@ -99,6 +99,9 @@ for file in 2/properties 2/gpu_id 2/mem_banks/0/properties 2/io_links/0/properti
 		g --kv
 		is "$(sourced gpu_count usable_count gpu0_gfx gpu0_status gpu0_hip_index)" '2 0 gfx90a blocked '
 		has "$(sourced gpu0_reason)" "$file"
+		g --env
+		has "$out" 'GPUINFO_COUNT=0;'
+		has "$err" "$file"
 	done
 done
 t 'but not the banks of a GPU that the runtime skips'
