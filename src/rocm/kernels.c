@@ -231,6 +231,7 @@ void kernels_read(struct reader *r, struct install *install)
 {
 	struct shelf shelf = rocblas_shelf(r, install->files[LIB_ROCBLAS]);
 
+	root_hold(r->root, shelf.dir);
 	if (!(r->needs & NEED_TARGETS)) {
 		const struct targets relevant = relevant_targets(r->machine);
 
@@ -244,6 +245,7 @@ void kernels_read(struct reader *r, struct install *install)
 
 		install->targets = served_among(&shelf, &candidates);
 	}
+	root_hold(r->root, NULL);
 	if (!install->targets.count)
 		install->problem = why_no_kernels(r, &shelf);
 	install->kernel_faults = shelf.faults;

@@ -199,15 +199,18 @@ int disk_peek(const struct root *root, const char *real, enum entry_kind *kind, 
 	return 0;
 }
 
-/* Has the kernel resolve the path inside the root. The structure is struct open_how. */
-static int open_in_root(struct root *root, const char *path, int flags, int *fd)
+/*
+ * Has the kernel resolve the path inside the root. From any other directory, one that leaves it gives EXDEV.
+ * The structure is struct open_how.
+ */
+static int open_inside(struct root *root, int dir, const char *path, int flags, int *fd)
 {
 #if defined(__linux__) && defined(SYS_openat2)
-	enum { NO_MAGICLINKS = 0x02, IN_ROOT = 0x10 };
-	const uint64_t how[3] = { (uint64_t)flags, 0, NO_MAGICLINKS | IN_ROOT };
+	enum { NO_MAGICLINKS = 0x02, BENEATH = 0x08, IN_ROOT = 0x10 };
+	const uint64_t how[3] = { (uint64_t)flags, 0, NO_MAGICLINKS | (dir == root->fd ? IN_ROOT : BENEATH) };
 
 	if (!root->lacks_openat2) {
-		*fd = (int)syscall(SYS_openat2, root->fd, path, how, sizeof how);
+		*fd = (int)syscall(SYS_openat2, dir, path, how, sizeof how);
 		const int error = check(*fd);
 
 		/* Old kernels answer ENOSYS, and seccomp filters EPERM. A rename elsewhere can cause EAGAIN. */
@@ -215,7 +218,7 @@ static int open_in_root(struct root *root, const char *path, int flags, int *fd)
 		return root->lacks_openat2 || error == EAGAIN ? ENOSYS : error;
 	}
 #endif
-	(void)root, (void)path, (void)flags;
+	(void)root, (void)dir, (void)path, (void)flags;
 	*fd = -1;
 	return ENOSYS;
 }
@@ -223,11 +226,25 @@ static int open_in_root(struct root *root, const char *path, int flags, int *fd)
 int disk_open(struct root *root, const char *path, bool is_dir, int *fd)
 {
 	const int flags = O_RDONLY | OPEN_FLAGS | (is_dir ? O_DIRECTORY : 0);
+	const char *below = root->held_dir ? text_after(text_after(path, root->held_dir), "/") : NULL;
+	const bool is_below = below && *below && *below != '/';
 
-	if (root->fd != AT_FDCWD)
-		return open_in_root(root, path, flags, fd);
-	*fd = open(path, flags);
-	return check(*fd);
+	if (root->fd == AT_FDCWD) {
+		*fd = openat(is_below ? root->held_fd : AT_FDCWD, is_below ? below : path, flags);
+		return check(*fd);
+	}
+	const int error = is_below ? open_inside(root, root->held_fd, below, flags, fd) : EXDEV;
+
+	return error == EXDEV ? open_inside(root, root->fd, path, flags, fd) : error;
+}
+
+void disk_hold(struct root *root, const char *dir)
+{
+	if (root->held_dir)
+		(void)close(root->held_fd);
+	root->held_dir = NULL;
+	if (dir && !disk_open(root, dir, true, &root->held_fd))
+		root->held_dir = dir;
 }
 
 int disk_open_real(const struct root *root, const char *real, bool is_dir, int *fd)
@@ -259,7 +276,7 @@ int disk_find(struct root *root, const char *path, bool *runnable)
 	struct stat st = { 0 };
 	int fd = -1;
 	int error = root->fd == AT_FDCWD ? check(fstatat(AT_FDCWD, path, &st, 0))
-					 : open_in_root(root, path, ONLY_PATH | O_CLOEXEC, &fd);
+					 : open_inside(root, root->fd, path, ONLY_PATH | O_CLOEXEC, &fd);
 
 	if (fd >= 0)
 		error = close_with(fd, runnable ? check(fstat(fd, &st)) : 0);
@@ -289,8 +306,8 @@ int disk_probe(int fd, bool *is_dir)
 	return close_with(fd, *is_dir ? 0 : error);
 }
 
-/* Reads until the end of the file or of the room. */
-static int fill(int fd, char *to, size_t room, size_t *length)
+/* Reads until the end of the file or of the room, or with `by_line` until a read ends where a line does. */
+static int fill(int fd, char *to, size_t room, bool by_line, size_t *length)
 {
 	for (*length = 0; *length < room;) {
 		const ssize_t n = read(fd, to + *length, room - *length);
@@ -300,13 +317,23 @@ static int fill(int fd, char *to, size_t room, size_t *length)
 		if (n <= 0)
 			return check(n);
 		*length += (size_t)n;
+		if (by_line && to[*length - 1] == '\n')
+			break;
 	}
 	return 0;
 }
 
 int disk_read(int fd, char *to, size_t room, size_t *length)
 {
-	const int error = fill(fd, to, room, length);
+	const int error = fill(fd, to, room, false, length);
+
+	return close_with(fd, *length == room ? ERR_TOO_BIG : error);
+}
+
+/* The kernel gives a text attribute whole, so no second read need look for its end. */
+int disk_read_attribute(int fd, char *to, size_t room, size_t *length)
+{
+	const int error = fill(fd, to, room, true, length);
 
 	return close_with(fd, *length == room ? ERR_TOO_BIG : error);
 }
@@ -317,7 +344,7 @@ int disk_start(int fd, char *to, size_t room)
 	size_t length = 0;
 	const int error = regular_size(fd, &size);
 
-	return close_with(fd, error && error != ERR_EMPTY ? error : fill(fd, to, room, &length));
+	return close_with(fd, error && error != ERR_EMPTY ? error : fill(fd, to, room, false, &length));
 }
 
 int disk_stream(int fd, void (*take)(const char *data, size_t length, void *context), void *context)
@@ -349,12 +376,14 @@ int disk_read_all(int fd, const char **data, size_t *length)
 {
 	struct buf all = { 0 };
 	uint64_t size = 0;
+	int error = 0;
 
 	if (!regular_size(fd, &size) && size <= MAX_LARGE_FILE) {
-		all.room = (size_t)size + 1;
+		all.room = (size_t)size + 2; /* for the NUL, and for a byte that shows that the file has grown */
 		all.data = mem_alloc(all.room, 1);
+		error = fill(fd, all.data, all.room - 1, false, &all.length);
 	}
-	const int error = disk_stream(fd, append, &all);
+	error = error || (all.data && all.length <= size) ? close_with(fd, error) : disk_stream(fd, append, &all);
 
 	*data = buf_text(&all);
 	*length = all.length;
@@ -450,29 +479,30 @@ static int ask_access(const struct root *root, const char *path, int wanted)
 	return error == EPERM ? device_check(faccessat(root->fd, path, wanted, 0)) : error;
 }
 
-void disk_device(const struct root *root, const char *real, enum device_test test, struct device *device)
+bool disk_device(const struct root *root, const char *real, enum device_test test, struct device *device)
 {
 	const char *path = relative(root, real);
 	struct stat st;
-	int error = check(fstatat(root->fd, path, &st, 0));
+	int error = check(fstatat(root->fd, path, &st, root->fd == AT_FDCWD ? 0 : AT_SYMLINK_NOFOLLOW));
 
 	if (!error && !S_ISCHR(st.st_mode) && !(S_ISREG(st.st_mode) && root->dir))
 		error = ERR_NOT_DEVICE;
 	device->error = device->access_error =
 		error || root->guest.rights ? error : ask_access(root, path, R_OK | W_OK);
 	if (error || test < DEVICE_OWNER)
-		return;
+		return error != ERR_NOT_DEVICE || !S_ISLNK(st.st_mode);
 	take_owner(root, real, &st, device);
 #ifdef __linux__
 	device->major = major(st.st_rdev);
 	device->minor = minor(st.st_rdev);
 #endif
 	if (test < DEVICE_OPEN)
-		return;
+		return true;
 	const int fd = openat(root->fd, path, O_RDWR | OPEN_FLAGS);
 
 	device->error = device_check(fd);
 	if (fd >= 0)
 		(void)close(fd);
 	device->exists_error = ask_access(root, path, F_OK);
+	return true;
 }

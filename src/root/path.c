@@ -70,6 +70,12 @@ static bool has_more(const struct walk *w)
 	return false;
 }
 
+/* The previous lookup has shown that its directory and those above it are no links. */
+static bool is_known_dir(const struct root *root, const char *real)
+{
+	return root->last_dir && path_below(root->last_real_dir, real);
+}
+
 static int step_down(const struct root *root, struct walk *w, const char *name, size_t length)
 {
 	enum entry_kind kind = ENTRY_DIR;
@@ -80,7 +86,7 @@ static int step_down(const struct root *root, struct walk *w, const char *name, 
 	w->at[w->length] = '/';
 	memcpy(w->at + w->length + 1, name, length);
 	w->at[w->length + 1 + length] = '\0';
-	const int error = path_peek(root, w->at, &kind, &target);
+	const int error = is_known_dir(root, w->at) ? 0 : path_peek(root, w->at, &kind, &target);
 
 	if (error || (kind == ENTRY_FILE && has_more(w)))
 		return error ? error : path_dead_end(root, w->at);
@@ -154,6 +160,15 @@ int path_locate(struct root *root, const char *path, const char **real)
 	return error ? error : walk(root, top_of(root), root->last_real_dir, path_base(path), real);
 }
 
+int path_locate_parent(struct root *root, const char *path, const char **real)
+{
+	const int error = resolve_parent(root, path);
+
+	if (!error)
+		*real = path_join(root->last_real_dir, path_base(path));
+	return error;
+}
+
 int root_resolve(struct root *root, const char *path, const char **real)
 {
 	const char *found = NULL;
@@ -170,11 +185,11 @@ int root_resolve(struct root *root, const char *path, const char **real)
 int root_link(struct root *root, const char *path, const char **target)
 {
 	enum entry_kind kind = ENTRY_FILE;
-	const char *found = NULL;
-	int error = resolve_parent(root, path);
+	const char *real = NULL, *found = NULL;
+	int error = path_locate_parent(root, path, &real);
 
 	if (!error)
-		error = path_peek(root, path_join(root->last_real_dir, path_base(path)), &kind, &found);
+		error = path_peek(root, real, &kind, &found);
 	if (error || !found)
 		return error ? error : EINVAL;
 	*target = found;

@@ -60,6 +60,11 @@ bool root_is_direct(const struct root *root)
 	return !root->capture && !root->recording && !root->guest.top;
 }
 
+void root_hold(struct root *root, const char *dir)
+{
+	disk_hold(root, root_is_direct(root) ? dir : NULL);
+}
+
 int root_open_path(struct root *root, const char *path, bool is_dir, struct handle *handle)
 {
 	*handle = (struct handle){ .fd = -1 };
@@ -110,12 +115,13 @@ static int note_text(const struct root *root, const struct handle *file, int err
 	return error;
 }
 
-static int read_text(const struct handle *file, char text[MAX_SMALL_FILE])
+static int read_text(const struct handle *file, bool in_sysfs, char text[MAX_SMALL_FILE])
 {
 	const char *stored = NULL;
 	size_t length = 0;
-	const int error =
-		file->entry ? entry_text(file->entry, &stored) : disk_read(file->fd, text, MAX_SMALL_FILE, &length);
+	const int error = file->entry ? entry_text(file->entry, &stored)
+			  : in_sysfs  ? disk_read_attribute(file->fd, text, MAX_SMALL_FILE, &length)
+				      : disk_read(file->fd, text, MAX_SMALL_FILE, &length);
 
 	if (error || (stored && (length = strnlen(stored, MAX_SMALL_FILE)) >= MAX_SMALL_FILE))
 		return error ? error : ERR_TOO_BIG;
@@ -135,7 +141,7 @@ int root_read(struct root *root, const char *path, char text[MAX_SMALL_FILE])
 	int error = root_open_path(root, path, false, &file);
 
 	if (!error)
-		error = read_text(&file, text);
+		error = read_text(&file, text_after(path, "/sys/"), text);
 	if (error)
 		text[0] = '\0';
 	return note_text(root, &file, error, text);
@@ -281,17 +287,27 @@ static void judge_access(const struct rights *guest, struct device *device)
 		device->error = device->access_error = rights_allow(guest, device, MAY_READ | MAY_WRITE) ? 0 : EACCES;
 }
 
+/* A node is seldom a link, so looking at it once mostly does. */
+static bool test_directly(struct root *root, const char *path, enum device_test test, struct device *device)
+{
+	return root_is_direct(root) && (root->fd == AT_FDCWD || !path_locate_parent(root, path, &path)) &&
+	       disk_device(root, path, test, device);
+}
+
 void root_device(struct root *root, const char *path, enum device_test test, struct device *device)
 {
-	const char *real = path;
-	const int error = root->fd == AT_FDCWD && root_is_direct(root) ? 0 : path_locate(root, path, &real);
+	const char *real = NULL;
+	int error = 0;
 
 	test = root->guest.rights ? DEVICE_OWNER : test;
-	*device = (struct device){ .error = error, .access_error = error };
-	if (!error && root->capture)
-		replay_device(tree_find(root->capture, real), test, device);
-	else if (!error)
-		disk_device(root, real, test, device);
+	*device = (struct device){ 0 };
+	if (!test_directly(root, path, test, device)) {
+		device->error = device->access_error = error = path_locate(root, path, &real);
+		if (!error && root->capture)
+			replay_device(tree_find(root->capture, real), test, device);
+		else if (!error)
+			(void)disk_device(root, real, test, device);
+	}
 	judge_access(root->guest.rights, device);
 	device->path = path;
 	struct entry *entry = error ? NULL : path_note(root, real, 0);

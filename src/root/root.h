@@ -149,6 +149,8 @@ struct root {
 	size_t filtered; /* bytes so far */
 	bool cache_read, lacks_openat2;
 	const char *last_dir, *last_real_dir; /* the previous lookup's directory */
+	const char *held_dir;                 /* see root_hold() */
+	int held_fd;
 };
 
 enum device_test { DEVICE_ACCESS, DEVICE_OWNER, DEVICE_OPEN }; /* each includes those before it */
@@ -158,6 +160,8 @@ typedef void line_filter(const char *line, struct buf *kept, void *context);
 const char *root_open(struct root *root, const char *path); /* NULL is the live system. Returns why not, or NULL. */
 void root_replay(struct root *root, const struct tree *capture);
 struct tree *root_start_recording(struct root *root);
+/* Keeps a directory open, which makes opening the files below it cheaper, until the next call. NULL holds none. */
+void root_hold(struct root *root, const char *dir);
 int root_resolve(struct root *root, const char *path, const char **real);
 int root_link(struct root *root, const char *path, const char **target);
 int root_probe(struct root *root, const char *path, bool *is_dir); /* an empty file is ERR_EMPTY */
@@ -200,6 +204,7 @@ struct handle {
 bool root_is_direct(const struct root *root); /* the kernel can follow paths for us */
 int root_open_path(struct root *root, const char *path, bool is_dir, struct handle *handle);
 int path_locate(struct root *root, const char *path, const char **real); /* with a guest's root directory before it */
+int path_locate_parent(struct root *root, const char *path, const char **real); /* its last part may be a link */
 /* What a path is, without following it. The target is a link's, or a label. */
 int path_peek(const struct root *root, const char *real, enum entry_kind *kind, const char **target);
 /* Why nothing can be found below what is not a directory. Format 1 keeps a failed lookup as such an entry. */
@@ -216,16 +221,19 @@ bool disk_is_runnable(const struct root *root, const char *real);
 int disk_find(struct root *root, const char *path, bool *runnable); /* ENOSYS: resolve it first */
 int disk_peek(const struct root *root, const char *real, enum entry_kind *kind, const char **target);
 int disk_open(struct root *root, const char *path, bool is_dir, int *fd); /* ENOSYS: resolve it first */
+void disk_hold(struct root *root, const char *dir);
 int disk_open_real(const struct root *root, const char *real, bool is_dir, int *fd);
 /* These close the descriptor. */
 int disk_probe(int fd, bool *is_dir);
 int disk_read(int fd, char *to, size_t room, size_t *length);
-int disk_start(int fd, char *to, size_t room); /* of a regular file */
+int disk_read_attribute(int fd, char *to, size_t room, size_t *length); /* a text of sysfs */
+int disk_start(int fd, char *to, size_t room);                          /* of a regular file */
 int disk_read_all(int fd, const char **data, size_t *length);
 int disk_stream(int fd, void (*take)(const char *data, size_t length, void *context), void *context);
 int disk_list(int fd, name_filter *filter, struct list *names);
 int disk_elf(int fd, bool with_versions, struct elf *elf);
 int disk_offload(int fd, struct offload *offload);
-void disk_device(const struct root *root, const char *real, enum device_test test, struct device *device);
+/* Returns false for a link, unless the kernel may follow it. */
+bool disk_device(const struct root *root, const char *real, enum device_test test, struct device *device);
 
 #endif

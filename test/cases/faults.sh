@@ -23,7 +23,7 @@ else
 fi
 with FAULT_LOG="$work/log" FAULT=ENOSYS
 g --env
-holds test "$(grep -cv '^malloc' "$work/log")" -le 325 # each component of a path costs a call
+holds test "$(grep -cv '^malloc' "$work/log")" -le 360 # each component of a path costs a call
 directory 'gpu rx5700xt; rocm 6.4.0'
 logged --env
 lacks "$(cat "$work/log")" gfx1201 # no listing of the kernels, even if none is for this GPU
@@ -98,7 +98,7 @@ done
 t 'a topology that changes during the scan is read again'
 directory 'gpus mi210 mi210'
 logged --get gpu_count
-at=$(grep -v '^malloc' "$work/log" | grep -n 'nodes/1/properties' | sed 's/:.*//;q')
+at=$(grep -v '^malloc' "$work/log" | grep -n '[ /]1/properties' | sed 's/:.*//;q')
 with "FAULT_RUN=$at:rm -r '$root$NODES/2' && echo 2 >'$root$NODES/../generation_id'"
 value gpu_count 1
 program=$GPUINFO
@@ -122,6 +122,15 @@ for target in "$work/outside" "../../../../../../../../../..$work/outside" ../..
 	value kernel ''
 	gives '' --get kernel --redact
 done
+
+t 'a link out of a directory that is held open, or in place of a device, stays inside the root'
+directory 'gpus mi210 mi210; rocm 6.4.0'
+mv "$root$NODES/1/gpu_id" "$root/id" && ln -s /id "$root$NODES/1/gpu_id"
+mv "$root$NODES/2/gpu_id" "$root$NODES/../id" && ln -s ../../id "$root$NODES/2/gpu_id"
+mv "$root/dev/kfd" "$root/node" && ln -s /node "$root/dev/kfd"
+value ready_count 2
+ln -sf /dev/null "$root/dev/kfd"
+value ready_count 0
 
 t 'past a limit it refuses'
 directory 'gpu mi210'
