@@ -65,7 +65,7 @@ uninstall:
 # With musl the file is small. Without it, the default C library makes a larger one that works as well.
 STATIC_CC ?= $(if $(shell command -v musl-gcc),musl-gcc,$(CC))
 # Each of these is used if the compiler takes it; -Oz, for one, is new in GCC 12.
-SMALLER = -Oz -flto -flto-partition=one -fno-inline-functions-called-once -malign-data=abi
+SMALLER = -Oz -flto -flto-partition=one -fno-inline-functions-called-once -malign-data=abi -fno-jump-tables
 STATIC_CFLAGS = -Os -fno-pie -fno-asynchronous-unwind-tables $(foreach flag,$(SMALLER),$(shell \
 	$(STATIC_CC) -Werror $(flag) -fsyntax-only -x c /dev/null 2>/dev/null && echo $(flag)))
 # musl does not apply RELRO to a static program, so its padding would buy nothing. -fno-pie makes the tables read-only.

@@ -10,7 +10,7 @@
 static char *buf_reserve(struct buf *buf, size_t length)
 {
 	if (buf->length + length >= buf->room) {
-		const size_t room = buf->length * 2 + length + 32;
+		const size_t room = buf->length * 2 + length + (buf->length ? 32 : 1); /* most are written once */
 		char *data = mem_alloc(room, 1);
 
 		if (buf->length)

@@ -23,7 +23,7 @@ else
 fi
 with FAULT_LOG="$work/log" FAULT=ENOSYS
 g --env
-holds test "$(grep -cv '^malloc' "$work/log")" -le 360 # each component of a path costs a call
+holds test "$(grep -cv '^malloc' "$work/log")" -le 275 # each component of a path costs a call
 directory 'gpu rx5700xt; rocm 6.4.0'
 logged --env
 lacks "$(cat "$work/log")" gfx1201 # no listing of the kernels, even if none is for this GPU

@@ -73,7 +73,7 @@ class Consumers(unittest.TestCase):
 class Kernel(unittest.TestCase):
     def trace(self, where, *arguments):
         log = scratch() / "log"
-        run("strace", "-f", "-o", log, GPUINFO, "--root", where, *arguments, env={}, check=False)
+        run("strace", "-f", "-o", log, GPUINFO, "--root", where, *arguments, env={"PATH": "/usr/bin:/bin"}, check=False)
         return log.read_text().splitlines()
 
     def test_a_sleeping_gpu_is_not_woken(self):
