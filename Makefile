@@ -65,11 +65,12 @@ uninstall:
 # With musl the file is small. Without it, the default C library makes a larger one that works as well.
 STATIC_CC ?= $(if $(shell command -v musl-gcc),musl-gcc,$(CC))
 # Each of these is used if the compiler takes it; -Oz, for one, is new in GCC 12.
-SMALLER = -Oz -flto -flto-partition=one -fno-inline-functions-called-once -malign-data=abi -fno-jump-tables
+SMALLER = -Oz -flto -flto-partition=one -fno-inline-functions-called-once -malign-data=abi
 STATIC_CFLAGS = -Os -fno-pie -fno-asynchronous-unwind-tables $(foreach flag,$(SMALLER),$(shell \
 	$(STATIC_CC) -Werror $(flag) -fsyntax-only -x c /dev/null 2>/dev/null && echo $(flag)))
-# musl does not apply RELRO to a static program, so its padding would buy nothing. -fno-pie makes the tables read-only.
-STATIC_LDFLAGS = -static -no-pie -s -Wl,--gc-sections -z noseparate-code $(if $(findstring musl,$(STATIC_CC)),-z norelro)
+# musl does not apply RELRO to a static program, so padding would buy nothing. -fno-pie makes the tables read-only.
+STATIC_LDFLAGS = -static -no-pie -s -Wl,--gc-sections -z noseparate-code \
+	$(if $(findstring musl,$(STATIC_CC)),-z norelro -z common-page-size=16)
 static:
 	$(MAKE) BUILD=.build/static PROGRAM=gpuinfo-static CC="$(STATIC_CC)" CFLAGS='$(STATIC_CFLAGS)' \
 		LDFLAGS='$(STATIC_LDFLAGS) $(LDFLAGS)'
