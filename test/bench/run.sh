@@ -1,6 +1,7 @@
 #!/bin/sh
 # Measures gpuinfo beside the floor and beside the tools that people use today, on captures of real machines.
 # Needs the reference material in ../shared (or $SHARED), and offload-arch from Debian's clang-tools-22.
+# BASELINE may name another build of gpuinfo, whose --env is then timed beside this one's.
 set -eu
 shared=${SHARED:-../shared}
 offload_arch=${OFFLOAD_ARCH:-/usr/lib/llvm-22/bin/offload-arch}
@@ -38,6 +39,29 @@ for machine in rx7900xtx-raphael 8x-mi210 8x-mi300x-cpx; do
 			printf "%-18s %-15s %6.2f %6.2f %6.2f %8.1f %8.1f %8.0f %9.2f %11.1f %14.1f %4d\n", machine, rocm, t[1], t[2], t[3],
 				t[4], t[5], t[6], t[2] / t[1], t[4] / t[2], t[5] / t[3], (kib[2] > kib[3] ? kib[2] : kib[3]) }' "$work/times"
 	done
+done
+
+if [ -n "${BASELINE:-}" ]; then
+	printf '\nBeside the baseline.\nmachine            ROCm            baseline  --env env/baseline\n'
+	for machine in rx7900xtx-raphael 8x-mi210 8x-mi300x-cpx; do
+		for rocm in amd-6.4.0 debian-sid-lazy; do
+			build $machine $rocm
+			"$TOOLS/stopwatch" 500 "$BASELINE --root $root --env" "$GPUINFO --root $root --env" | awk -v machine=$machine \
+				-v rocm=$rocm '{ t[NR] = $1 } END { printf "%-18s %-15s %8.2f %6.2f %12.2f\n", machine, rocm, t[1], t[2], t[2] / t[1] }'
+		done
+	done
+fi
+
+venv=/home/user/venv
+path=$venv/bin:/home/user/.local/bin:/home/user/.cargo/bin:/home/user/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+printf '\nWith a venv on a PATH of ten entries.\nmachine            ROCm                  floor  --env env/floor\n'
+for row in 'rx7900xtx-raphael torch-rocm' 'rx7900xtx-raphael torch-cuda amd-6.4.0' '8060s therock-wheels'; do
+	# shellcheck disable=SC2086 # a row is words
+	build $row
+	mkdir -p "$root$venv/bin"
+	install -m 755 /dev/null "$root$venv/bin/python3"
+	"$TOOLS/stopwatch" 500 "$TOOLS/floor $root" "PATH=$path HOME=/home/user $GPUINFO --root $root --env" | awk -v machine="${row%% *}" \
+		-v rocm="${row#* }" '{ t[NR] = $1 } END { printf "%-18s %-20s %6.2f %6.2f %9.2f\n", machine, rocm, t[1], t[2], t[2] / t[1] }'
 done
 
 # The captures have no counters, so each card gets made-up ones, as many as an Instinct has.
