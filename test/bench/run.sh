@@ -8,7 +8,9 @@ offload_arch=${OFFLOAD_ARCH:-/usr/lib/llvm-22/bin/offload-arch}
 [ -x "$shared/mkroot" ] || { echo "bench: $shared has no mkroot; set SHARED" >&2 && exit 1; }
 [ -x "$offload_arch" ] || { echo "bench: $offload_arch is missing; install clang-tools-22, or set OFFLOAD_ARCH" >&2 && exit 1; }
 "$shared/oracle/setup" >/dev/null
-work=$(mktemp -d)
+# shellcheck source=test/runtime/cache.sh
+. test/runtime/cache.sh
+work=$(mktemp -d "$cache/bench.XXXXXX") # so that it can hold hard links to the packages there
 trap 'rm -rf "$work"' EXIT
 root=$work/root
 
@@ -91,3 +93,17 @@ for count in 12 120; do
 	build "$count*mi210" amd-6.4.0
 	own_times | awk -v count=$count '{ t[NR] = $1; kib = $2 } END { printf "%4d %6.2f %6.2f %6.2f %5d\n", count, t[1], t[2], t[3], kib }'
 done
+
+printf "\n--env --for llama-bench on Debian's real files, and llvm-readobj --offloading on its libggml-hip.so alone.\n"
+backend=$cache/debian-llama/usr/lib/x86_64-linux-gnu/ggml/backends0/libggml-hip.so
+if [ -f "$backend" ] && readobj=$(command -v llvm-readobj-22); then
+	build rx7900xtx-raphael
+	cp -al --remove-destination "$cache/debian-llama/." "$root"
+	[ "$(PATH=/usr/bin "$GPUINFO" --root "$root" --for llama-bench --get usable_count)" -gt 0 ] ||
+		{ echo 'bench: --for finds no usable GPU, so it may have stopped early' >&2 && exit 1; }
+	echo ' --for   KiB readobj     KiB readobj/for'
+	"$TOOLS/stopwatch" 9 "PATH=/usr/bin $GPUINFO --root $root --env --for llama-bench" "$readobj --offloading $backend" |
+		awk '{ t[NR] = $1; kib[NR] = $2 } END { printf "%6.2f %5d %7.0f %7d %11.1f\n", t[1], kib[1], t[2], kib[2], t[2] / t[1] }'
+else
+	echo 'SKIPPED: this needs llvm-readobj-22, and the packages that make test-llama unpacks'
+fi
