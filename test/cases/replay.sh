@@ -19,8 +19,8 @@ modes='--json
 
 # One shell records the machine, runs each mode on both, and compares. It fails on a crash too.
 # shellcheck disable=SC2016 # the inner shell expands these
-compare='modes=$1 root=$2 recording=$3 nl=$4
-shift 4
+compare='modes=$1 root=$2 recording=$3 nl=$4 tools=$5
+shift 5
 all_modes() {
 	IFS=$nl
 	for mode in $modes; do
@@ -32,18 +32,19 @@ all_modes() {
 	done
 }
 "$@" --root "$root" --capture --no-redact >"$recording" || exit 1
-verdicts() { "$@" --doctor --kv 2>/dev/null | grep -E "^(backend|rocm_status|gpu[0-9]*_(status|hip_index)|finding[0-9]*_id)="; }
+verdicts() { "$@" --doctor --kv 2>/dev/null | PATH=$tools grep -E "^(backend|rocm_status|gpu[0-9]*_(status|hip_index)|finding[0-9]*_id)="; }
 [ "$(verdicts "$@" --root "$root")" = "$("$@" --root "$root" --capture | verdicts "$@" --root -)" ] ||
 	{ echo "redaction changed a verdict" && exit 1; }
 all_modes "$@" --root "$root" >"$recording.first"
 all_modes "$@" --root "$recording" >"$recording.second"
-[ -s "$recording.first" ] && exec diff "$recording.first" "$recording.second"'
+[ -s "$recording.first" ] && PATH=$tools && exec diff "$recording.first" "$recording.second"'
+shell=$(command -v sh) # a machine may have a PATH of its own
 
 replays() {
 	fresh_path
 	command="--root $root ($vars)"
 	# shellcheck disable=SC2086 # RUN is words
-	if out=$(last_command=yes && clean sh -c "$compare" sh "$modes" "$root" "$path" "$nl" $RUN "$GPUINFO" 2>&1 </dev/null); then
+	if out=$(last_command=yes && clean "$shell" -c "$compare" sh "$modes" "$root" "$path" "$nl" "$PATH" $RUN "$GPUINFO" 2>&1 </dev/null); then
 		verdict 0
 	else
 		verdict 1 "$(printf '%s\n' "$out" | head -n 10)"
