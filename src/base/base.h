@@ -124,6 +124,13 @@ const char *quote_octal(const char *text); /* a printf format that survives spli
 const char *quote_fish(const char *text);
 const char *quote_json(const char *text);
 const char *quote_csv(const char *text);
+const char *quote_systemd(const char *name, const char *value); /* a unit's line that sets it, or with NULL unsets it */
+bool text_is_utf8(const char *text);
+/*
+ * Outside text enters a command only as one quoted word: an absolute path, a variable's value, or a name that passes
+ * this test, so that no program takes it for an option or a pattern. A name is letters, digits and, inside, `others`.
+ */
+bool text_is_name(const char *text, const char *others);
 bool is_plain_word(const char *text); /* no shell needs it quoted */
 size_t text_width(const char *text);  /* terminal columns of valid UTF-8 */
 

@@ -166,3 +166,35 @@ const char *quote_csv(const char *text)
 
 	return text_format("\"%s\"", list_join(&pieces, "\"\""));
 }
+
+const char *quote_systemd(const char *name, const char *value)
+{
+	struct buf out = { 0 };
+
+	if (!value)
+		return text_format("UnsetEnvironment=%s", name);
+	for (; *value; value++) {
+		if ((unsigned char)*value < ' ' || *value == 0x7f)
+			buf_printf(&out, "\\x%02x", (unsigned char)*value);
+		else
+			buf_printf(&out, "%s%c", *value == '%' ? "%" : strchr("\\\"", *value) ? "\\" : "", *value);
+	}
+	return text_format("Environment=\"%s=%s\"", name, buf_text(&out));
+}
+
+bool text_is_utf8(const char *text)
+{
+	uint32_t code = 0;
+
+	while (*text && decode(text, &code))
+		text += decode(text, &code);
+	return !*text;
+}
+
+bool text_is_name(const char *text, const char *others)
+{
+	for (const char *c = text; c && *c; c++)
+		if (!is_alnum(*c) && *c != '_' && (c == text || !c[1] || !strchr(others, *c)))
+			return false;
+	return text && *text;
+}

@@ -13,6 +13,7 @@ enum option_id {
 	OPTION_NO_HEADER,
 	OPTION_ROOT,
 	OPTION_ROCM,
+	OPTION_FOR,
 	OPTION_TARGETS,
 	OPTION_GPU,
 	OPTION_WHERE,
@@ -26,12 +27,14 @@ enum offer { OFFER_NOTHING, OFFER_CHOICES, OFFER_KEYS, OFFER_GPU_KEYS, OFFER_CON
 
 /* Options that modes take or refuse together. */
 enum option_group {
-	TAKES_DATA = 1,
+	TAKES_KV = 1,
 	TAKES_COLUMNS = 2,
 	TAKES_SELECTORS = 4,
 	TAKES_ROCM = 8,
 	TAKES_REDACT = 16,
-	TAKES_WAIT = 32
+	TAKES_WAIT = 32,
+	TAKES_JSON = 64,
+	TAKES_DATA = TAKES_KV | TAKES_JSON
 };
 
 struct option {
@@ -52,7 +55,9 @@ enum mode_trait {
 	MODE_FOR_CONTAINER = 1 << 3,   /* this user's rights, overrides and ROCm do not count */
 	MODE_NEEDS_USABLE = 1 << 4,    /* a selector must choose GPUs that work */
 	MODE_NEEDS_CERTAINTY = 1 << 5, /* after an error that may pass, it has no answer */
-	MODE_FAILS_ON_ERRORS = 1 << 6
+	MODE_FAILS_ON_ERRORS = 1 << 6,
+	MODE_FOR_SHELL = 1 << 7,  /* its text cannot reach another process */
+	MODE_FOR_SERVICE = 1 << 8 /* it can give a unit the groups that it lacks */
 };
 
 /* A mode, or one form of it, such as an emitter. The first row of each option has its help, and is its default. */
@@ -67,10 +72,11 @@ struct mode {
 };
 
 struct request {
+	const char *command; /* the whole of it, quoted for a shell */
 	const struct mode *mode;
 	enum format format;
 	bool no_header, redact, any_target;
-	const char *root, *rocm;
+	const char *root, *rocm, *program;
 	struct targets targets;
 	const struct field **columns; /* of -o, or the key of --get */
 	size_t column_count;

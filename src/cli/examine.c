@@ -4,9 +4,15 @@
 static void read_all(struct root *root, const struct request *request, uint32_t needs, struct machine *machine)
 {
 	struct reader reader = machine_read(root, needs, root->identity.program, machine);
+	const bool any_target = request->any_target || (request->mode && (request->mode->traits & MODE_FOR_CONTAINER) &&
+							!request->rocm && !request->targets.count);
 
-	if (request->any_target || request->targets.count)
-		machine_assume_rocm(machine, &request->targets, request->any_target);
+	if (machine->refusal.code)
+		return;
+	if (root->identity.program)
+		program_read(&reader, root->identity.program);
+	else if (any_target || request->targets.count)
+		machine_assume_rocm(machine, &request->targets, any_target);
 	else if (reader.needs & NEED_ROCM)
 		rocm_read(&reader, request->rocm);
 }
@@ -16,13 +22,12 @@ static struct report decide(struct machine *machine, const struct request *reque
 static uint64_t report_gist(const struct report report)
 {
 	const struct machine *m = report.machine;
-	const char *const words[] = { report.top.backend,
-				      report.top.rocm_status,
-				      report.top.rocm_version,
-				      report.top.rocm_targets,
-				      m->host.distribution ? m->host.distribution->ids : NULL,
-				      m->host.container,
-				      m->python.torch_version };
+	const char *const words[] = {
+		report.top.backend,         report.top.rocm_status,
+		report.top.rocm_version,    report.top.rocm_targets,
+		report.top.program_targets, m->host.distribution ? m->host.distribution->ids : NULL,
+		m->host.container,          m->python.torch_version
+	};
 	uint64_t hash = report.export_count + m->install_count * MAX_LIST;
 
 	for (size_t i = 0; i < COUNT(words); i++)
@@ -89,8 +94,10 @@ static struct report decide(struct machine *machine, const struct request *reque
 
 	if (mode->traits & MODE_FOR_CONTAINER)
 		*machine = container_host(machine, &request->targets);
+	const struct list groups = mode->traits & MODE_FOR_SERVICE ? service_join(machine) : (struct list){ 0 };
 	struct report report = select_gpus(machine, &request->selectors, mode->traits & MODE_FOR_EVAL);
 
+	report.passage.groups = groups;
 	if ((mode->traits & MODE_NEEDS_USABLE) && select_is_asked(&request->selectors))
 		select_require_usable(&report);
 	if (needs_of(request) & NEED_HOST)

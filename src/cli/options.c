@@ -18,6 +18,9 @@ struct parser {
 /* An eval or a docker run must fail with us, even if what failed is the parsing of the options. */
 const char *options_failure_output(int argc, char *const *argv)
 {
+	for (int i = 1; i < argc; i++)
+		if (text_same(argv[i], "--json"))
+			return "";
 	for (int i = 1; i < argc; i++) {
 		const size_t length = strcspn(argv[i], "=");
 		char name[16] = ""; /* not from the pool: running out of memory must fail alike */
@@ -170,6 +173,17 @@ static void set_once(const struct option **slot, const struct option *option)
 	*slot = option;
 }
 
+static void set_program(struct request *request, const char *what)
+{
+	uint64_t pid = 0;
+
+	if (request->program)
+		fail(EXIT_USAGE, "--for cannot be combined with another --for");
+	if (text_after(what, "pid:") && (!parse_number(what + strlen("pid:"), 10, INT32_MAX, &pid) || !pid))
+		fail(EXIT_USAGE, "--for takes a process as pid: and its number, not '%s'", what);
+	request->program = what;
+}
+
 static void set_mode(struct parser *p, const struct option *option, const char *value)
 {
 	struct request *request = p->request;
@@ -207,6 +221,9 @@ static void apply(struct parser *p, const struct option *option, const char *val
 		break;
 	case OPTION_ROCM:
 		request->rocm = value;
+		break;
+	case OPTION_FOR:
+		set_program(request, value);
 		break;
 	case OPTION_TARGETS:
 		add_targets(request, &items);
@@ -263,6 +280,8 @@ static void check_combination(const struct parser *p)
 		    request->format != FORMAT_CSV)
 			fail(EXIT_USAGE, "%s goes with the table or --csv, not with %s", option->name, p->format->name);
 	}
+	if (request->program && (request->rocm || request->any_target || request->targets.count))
+		fail(EXIT_USAGE, "--for cannot be combined with %s", request->rocm ? "--rocm" : "--targets");
 	if (request->rocm && (request->any_target || request->targets.count))
 		fail(EXIT_USAGE, "--rocm cannot be combined with --targets");
 	if (p->conditions.count && request->mode->option.offer != OFFER_CONDITIONS) {
@@ -292,14 +311,13 @@ static void fill_defaults(struct parser *p)
 	}
 	if ((request->mode->traits & MODE_CAPTURES) && !p->redact_given)
 		request->redact = true;
-	if ((request->mode->traits & MODE_FOR_CONTAINER) && !request->rocm && !request->targets.count)
-		request->any_target = true;
 }
 
 struct request options_parse(int argc, char *const *argv)
 {
 	struct request request = { .mode = mode_find(NULL, NULL) };
 	struct parser p = { .request = &request };
+	struct buf command = { 0 };
 
 	for (int i = 1; i < argc; i++)
 		if (text_in(argv[i], "--help -h"))
@@ -310,6 +328,9 @@ struct request options_parse(int argc, char *const *argv)
 		else
 			list_add(&p.conditions, argv[i++]);
 	}
+	for (int i = 0; i < argc && request.program; i++)
+		buf_item(&command, " ", quote_sh(argv[i]));
+	request.command = command.data ? command.data : "gpuinfo";
 	check_combination(&p);
 	fill_defaults(&p);
 	return request;

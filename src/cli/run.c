@@ -1,6 +1,7 @@
 /* Runs a request: the waiting, the messages on standard error, the output and the exit status. */
 #include "cli.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -33,10 +34,16 @@ static struct report examine_patiently(const struct root *root, const struct req
 	}
 }
 
-static void stop_if_refused(const struct machine *machine)
+static void stop_if_refused(const struct machine *machine, const struct request *request)
 {
-	if (machine->refusal.code)
-		fail(EXIT_IO, "%s", problem_text(&machine->refusal));
+	const struct problem *refusal = &machine->refusal;
+	const bool is_absent = refusal->code == PROBLEM_NO_PROGRAM || refusal->code == PROBLEM_NO_PROCESS ||
+			       refusal->code == PROBLEM_NO_UNIT;
+
+	if (refusal->code == PROBLEM_PROCESS_DENIED && (refusal->error == EACCES || refusal->error == EPERM))
+		fail(EXIT_IO, "%s; run: sudo %s", problem_text(refusal), request->command);
+	if (refusal->code)
+		fail(is_absent ? EXIT_UNMET : EXIT_IO, "%s", problem_text(refusal));
 }
 
 static void tell_troubles(const struct report *report, const struct request *request)
@@ -44,7 +51,7 @@ static void tell_troubles(const struct report *report, const struct request *req
 	const struct machine *machine = report->machine;
 	struct ledger ledger;
 
-	stop_if_refused(machine);
+	stop_if_refused(machine, request);
 	for (size_t i = 0; i < machine->fault_count; i++)
 		complain("%s", problem_text(&machine->faults[i].problem));
 	if (machine->unsure && ((request->mode->traits & MODE_NEEDS_CERTAINTY) || request->selectors.pick))
@@ -81,9 +88,20 @@ static enum exit_status capture(struct output *out, struct root *root, struct re
 	struct machine machine;
 	const struct tree *recording = examine_for_capture(root, &request, &machine);
 
-	stop_if_refused(&machine);
+	stop_if_refused(&machine, &request);
 	buf_add(&out->text, capture_text(recording, request.redact));
 	return EXIT_DONE;
+}
+
+/* A capture remembers its --for, until the request names something else to judge. */
+static void choose_program(struct root *root, const struct request *request)
+{
+	if (request->program || request->rocm || request->any_target || request->targets.count)
+		root->identity.program = request->program;
+	if ((request->mode->traits & MODE_FOR_SHELL) && request->format == FORMAT_TEXT &&
+	    subject_is_named(root->identity.program))
+		fail(EXIT_USAGE, "a shell's exports cannot reach %s; use --env=systemd, --env=plain or --env --json",
+		     root->identity.program);
 }
 
 static enum exit_status produce(struct output *out, const struct request *request)
@@ -98,6 +116,7 @@ static enum exit_status produce(struct output *out, const struct request *reques
 
 	if (refusal)
 		fail(EXIT_IO, "%s", refusal);
+	choose_program(&root, request);
 	if (root.capture && root.capture->notice)
 		complain("%s", root.capture->notice);
 	return request->mode->traits & MODE_CAPTURES ? capture(out, &root, *request) : answer(out, &root, request);

@@ -5,9 +5,11 @@ static printer print_help, print_version;
 
 #define JUDGING (TAKES_SELECTORS | TAKES_ROCM | TAKES_REDACT)
 #define LISTING (JUDGING | TAKES_DATA)
-#define EVAL                                                                                                           \
-	.takes = TAKES_SELECTORS | TAKES_ROCM, .needs = NEED_PLAN, .decide = list_exports,                             \
-	.traits = MODE_FOR_EVAL | MODE_NEEDS_USABLE | MODE_NEEDS_CERTAINTY
+#define EVAL(more, takes_more)                                                                                         \
+	.takes = TAKES_SELECTORS | TAKES_ROCM | (takes_more),                                                          \
+	.traits = MODE_FOR_EVAL | MODE_NEEDS_USABLE | MODE_NEEDS_CERTAINTY | (more)
+#define SHELL(takes_more)                                                                                              \
+	EVAL(MODE_FOR_SHELL, takes_more), .needs = NEED_PLAN, .decide = list_exports, .failure = "false;\n"
 #define EMITTER(more) .takes = JUDGING, .traits = MODE_FOR_CONTAINER | MODE_NEEDS_CERTAINTY | (more)
 #define ENGINE                                                                                                         \
 	EMITTER(MODE_NEEDS_USABLE), .needs = NEED_PLAN | NEED_OWNERS, .failure = "--gpuinfo-failed\n",                 \
@@ -20,14 +22,21 @@ static const struct mode modes[] = {
 	  .schemas = { &machine_schema, &gpu_schema, &other_schema },
 	  .print = print_table },
 
-	{ { "--env", .argument = "[=sh|fish]", .optional = true, .offer = OFFER_CHOICES,
-	    .help = "print the recommended exports, for eval" },
+	{ { "--env", .argument = "[=FORM]", .optional = true, .offer = OFFER_CHOICES,
+	    .help = "print the exports: sh, fish, systemd or plain" },
 	  "sh",
 	  "bash zsh dash ksh",
-	  EVAL,
-	  .failure = "false;\n",
+	  SHELL(TAKES_JSON),
+	  .schemas = { &export_schema },
 	  .print = print_sh },
-	{ { "--env" }, "fish", EVAL, .failure = "false;\n", .print = print_fish },
+	{ { "--env" }, "fish", SHELL(0), .print = print_fish },
+	{ { "--env" },
+	  "systemd",
+	  EVAL(MODE_FOR_SERVICE, 0),
+	  .needs = NEED_PLAN | NEED_OWNERS | NEED_GROUPS,
+	  .decide = list_drop_in,
+	  .print = print_drop_in },
+	{ { "--env" }, "plain", EVAL(0, 0), .needs = NEED_PLAN, .decide = list_plain, .print = print_plain },
 
 	{ { "--get", .argument = "KEY", .offer = OFFER_KEYS,
 	    .help = "print one value; for a GPU key, one line for each GPU" },
@@ -99,8 +108,8 @@ static const struct mode modes[] = {
 };
 
 static const struct option options[] = {
-	{ "--kv", OPTION_FORMAT, FORMAT_KV, TAKES_DATA, .help = "print key=value lines that sh can source" },
-	{ "--json", OPTION_FORMAT, FORMAT_JSON, TAKES_DATA, .help = "print JSON" },
+	{ "--kv", OPTION_FORMAT, FORMAT_KV, TAKES_KV, .help = "print key=value lines that sh can source" },
+	{ "--json", OPTION_FORMAT, FORMAT_JSON, TAKES_JSON, .help = "print JSON" },
 	{ "--csv", OPTION_FORMAT, FORMAT_CSV, TAKES_COLUMNS, .help = "print the GPU table as CSV" },
 	{ "-o", OPTION_COLUMNS, 0, TAKES_COLUMNS, "KEY,...", .offer = OFFER_GPU_KEYS,
 	  .help = "choose the columns of the GPU table" },
@@ -110,6 +119,8 @@ static const struct option options[] = {
 	{ "--where", OPTION_WHERE, 0, TAKES_SELECTORS, "COND", .offer = OFFER_CONDITIONS,
 	  .help = "only GPUs that meet a condition" },
 	{ "--pick", OPTION_PICK, 0, TAKES_SELECTORS, "N", .help = "only the best N usable GPUs" },
+	{ "--for", OPTION_FOR, 0, TAKES_ROCM, "WHAT", .offer = OFFER_PATHS,
+	  .help = "judge a program, a venv, pid:N or NAME.service" },
 	{ "--rocm", OPTION_ROCM, 0, TAKES_ROCM, "DIR", .offer = OFFER_PATHS,
 	  .help = "judge this install and no other" },
 	{ "--targets", OPTION_TARGETS, 0, TAKES_SELECTORS, "LIST|any", .offer = OFFER_TARGETS,
@@ -172,8 +183,9 @@ static void print_help(struct output *out, const struct report *report)
 	buf_add(&out->text, "\nExamples\n"
 			    "  eval $(gpuinfo --env)\n"
 			    "  eval $(gpuinfo --env --pick 4)\n"
+			    "  gpuinfo --doctor --for llama-server\n"
 			    "  gpuinfo -o index,name,fp16_tflops,memory_free --where type=discrete\n"
-			    "  gpuinfo --check gpu_count=8 gfx=gfx942 'memory_total>=192G'\n"
+			    "  gpuinfo --check ready_count=8 gfx=gfx942 'memory_total>=192G'\n"
 			    "  docker run $(gpuinfo --emit docker) IMAGE\n"
 			    "  gpuinfo --capture >machine.txt\n\n"
 			    "Exit status: 0 done, 1 not met, 2 wrong usage, 3 cannot read or write.\n"

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { GID_UNMAPPED = 65534, DRM_MAJOR = 226 };
+enum { DRM_MAJOR = 226 };
 
 #define UDEV_RULE(settings)                                                                                            \
 	"echo 'KERNEL==\"kfd|renderD*\", " settings                                                                    \
@@ -46,14 +46,30 @@ static void report_missing(struct doctor *d, enum finding_kind kind, const char 
 		report_stuck(d, kind, NULL, message);
 }
 
+/* A bind mount of a path that was missing leaves a directory. */
+static void report_not_device(struct doctor *d, enum finding_kind kind, const char *path, struct num major,
+			      int64_t minor)
+{
+	const char *remove = text_format("%srm -d %s", doctor_sudo(d), path);
+	const struct advice again = { " Remove it; it is made again when the driver loads.",
+				      major.known
+					      ? text_format("%s && %s", remove, make_node(d, path, major.value, minor))
+					      : remove };
+
+	doctor_advise(d, kind, SEVERITY_ERROR, NULL, text_format("%s is not a device, so programs find no GPU.", path),
+		      d->machine->host.container ? doctor_give_devices(d, "") : again);
+}
+
 static struct advice allow_devices(const struct doctor *d)
 {
+	const uint32_t pid = d->machine->subject.pid;
+
 	if (d->machine->host.container && doctor_groups_from(d) != GROUPS_OF_HOST &&
 	    doctor_groups_from(d) != GROUPS_LOST)
 		return doctor_give_devices(d, "");
 	return (struct advice){ " Probably this job asked for no GPU, or this service restricts its devices; the "
 				"command shows which it is.",
-				"cat /proc/self/cgroup", true };
+				text_format("cat /proc/%s/cgroup", pid ? text_format("%" PRIu32, pid) : "self"), true };
 }
 
 static void report_cgroup(struct doctor *d, const char *what)
@@ -65,27 +81,11 @@ static void report_cgroup(struct doctor *d, const char *what)
 		      allow_devices(d));
 }
 
-static bool is_in_group(const struct host *host, uint32_t gid)
-{
-	for (size_t i = 0; i < host->gid_count; i++)
-		if (host->gids[i] == gid)
-			return true;
-	return false;
-}
-
 static bool mode_allows(const struct host *host, const struct device *device)
 {
-	const uint32_t shift = device->uid == host->uid ? 6 : is_in_group(host, device->gid) ? 3 : 0;
+	const uint32_t shift = device->uid == host->uid ? 6 : host_is_in_group(host, device->gid) ? 3 : 0;
 
 	return device->has_owner && (!host->uid || (device->mode >> shift & 6) == 6);
-}
-
-static struct group group_of(const struct host *host, uint32_t gid)
-{
-	for (size_t i = 0; i < host->group_count; i++)
-		if (host->groups[i].gid == gid)
-			return host->groups[i];
-	return (struct group){ .gid = gid };
 }
 
 /* The nodes that refuse this process, and what their groups have in common. */
@@ -97,7 +97,7 @@ struct denial {
 
 static void add_denied(const struct host *host, const struct device *device, struct denial *denial)
 {
-	const struct group group = group_of(host, device->gid);
+	const struct group group = host_group(host, device->gid);
 	const char *gid = text_format("%" PRIu32, device->gid);
 	const bool is_new = !list_has(&denial->gids, gid);
 
@@ -109,15 +109,14 @@ static void add_denied(const struct host *host, const struct device *device, str
 					       group.name ? " " : "", group.name ? group.name : ""));
 	list_add_once(&denial->gids, gid);
 	denial->by_policy |= mode_allows(host, device);
-	denial->unjoinable |= (device->mode & 060) != 060 || !device->gid || device->gid == GID_UNMAPPED ||
-			      text_in(group.name, "root wheel sudo adm admin disk shadow docker nogroup nobody");
+	denial->unjoinable |= (device->mode & 060) != 060 || !group_is_joinable(group);
 	if (is_new && !group.lists_user)
-		list_add(&denial->to_join, doctor_is_name(group.name, ".-") ? group.name : gid);
+		list_add(&denial->to_join, text_is_name(group.name, ".-") ? group.name : gid);
 }
 
 static const char *user_word(const struct host *host)
 {
-	return doctor_is_name(host->user, ".-@\\ ") ? quote_sh(host->user) : "\"$(id -un)\"";
+	return text_is_name(host->user, ".-@\\ ") ? quote_sh(host->user) : "\"$(id -un)\"";
 }
 
 static const char *join_command(const struct doctor *d, const struct denial *denial)
@@ -180,6 +179,9 @@ static struct advice groups_for_host(const struct doctor *d, const struct denial
 					text_format("%sgroupadd -fr render && %susermod -aG render %s && " UDEV_RULE(
 							    "GROUP=\"render\", MODE=\"0660\""),
 						    sudo, sudo, user, sudo, sudo, sudo) };
+	if (d->machine->subject.unit && !d->machine->subject.in_user_unit)
+		return (struct advice){ " The command gives the service that group in a drop-in, and restarts it.",
+					exports_command(d->machine) };
 	if (denial->to_join.count)
 		return (struct advice){
 			" The account is not in that group. After joining, log in again, or restart the service.",
@@ -236,7 +238,7 @@ static void examine_denials(struct doctor *d)
 
 static bool is_wedged(int error)
 {
-	return error && error != EACCES && error != EPERM && !error_is_absence(error);
+	return error && error != EACCES && error != EPERM && error != ERR_NOT_DEVICE && !error_is_absence(error);
 }
 
 /* Some nodes open, yet access() refuses them: PyTorch asks first, and gives up. */
@@ -266,6 +268,9 @@ static void examine_render_nodes(struct doctor *d)
 		const struct gpu_row *row = &d->report->gpus[i];
 
 		examine_disagreement(d, &row->gpu->render, row);
+		if (row->gpu->render.error == ERR_NOT_DEVICE)
+			report_not_device(d, FINDING_RENDER_MISSING, row->gpu->render.path, KNOWN(DRM_MAJOR),
+					  row->gpu->minor.value);
 		if (is_wedged(row->gpu->render.error) && !is_wedged(m->kfd.error))
 			report_stuck(
 				d, FINDING_RENDER_DENIED, row,
@@ -304,6 +309,8 @@ void doctor_access(struct doctor *d)
 			buf_printf(&lent, " vfio-pci holds %s.", m->others[i]->pci);
 	if (error_is_absence(m->kfd.error))
 		report_missing(d, FINDING_KFD_MISSING, "/dev/kfd", m->host.kfd_major, 0);
+	else if (m->kfd.error == ERR_NOT_DEVICE)
+		report_not_device(d, FINDING_KFD_MISSING, "/dev/kfd", m->host.kfd_major, 0);
 	else if (m->kfd.error == EPERM)
 		report_cgroup(d, "/dev/kfd");
 	else if (is_wedged(m->kfd.error))

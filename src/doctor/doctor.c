@@ -89,22 +89,19 @@ struct advice *doctor_memo(struct doctor *d, const char *question)
 	return d->answers[at];
 }
 
-bool doctor_is_name(const char *text, const char *others)
-{
-	for (const char *c = text; c && *c; c++)
-		if (!is_alnum(*c) && *c != '_' && (c == text || !c[1] || !strchr(others, *c)))
-			return false;
-	return text && *text;
-}
-
 const char *doctor_sudo(const struct doctor *d)
 {
 	return d->machine->host.uid ? "sudo " : "";
 }
 
+size_t doctor_place(const struct doctor *d, const struct gpu_row *gpu)
+{
+	return (size_t)(gpu->gpu - d->machine->gpus);
+}
+
 const struct sight *doctor_sight(const struct doctor *d, const struct gpu_row *gpu)
 {
-	return &d->verdict->now.gpus[gpu->gpu - d->machine->gpus];
+	return &d->verdict->now.gpus[doctor_place(d, gpu)];
 }
 
 gfx_id doctor_card_target(const struct card *card)
@@ -122,12 +119,10 @@ bool doctor_torch_is_for_nvidia(const struct doctor *d)
 
 const char *doctor_change(struct doctor *d, const struct change *changes, size_t count)
 {
-	struct buf out = { 0 };
+	const char *command = changes_command(d->machine, changes, count);
 
-	for (size_t i = 0; i < count; i++)
-		buf_item(&out, "; ", change_command(&changes[i]));
-	list_add(&d->exports, out.data);
-	return out.data;
+	list_add(&d->exports, command);
+	return command;
 }
 
 const char *doctor_set(struct doctor *d, const char *name, const char *value)
@@ -175,8 +170,10 @@ const char *doctor_plan(struct doctor *d)
 
 	if (!kept->message) {
 		*kept = (struct advice){ "", change_to(d, &d->verdict->after) };
-		if (kept->command && strlen(kept->command) > LONGEST_PLAN && d->machine->gpu_count > MANY_GPUS) {
-			kept->command = "eval $(gpuinfo --env)"; /* each GPU's finding would repeat it */
+		/* Each GPU's finding would repeat a long one. */
+		if (kept->command && (d->machine->subject.unit ||
+				      (strlen(kept->command) > LONGEST_PLAN && d->machine->gpu_count > MANY_GPUS))) {
+			kept->command = exports_command(d->machine);
 			list_add(&d->exports, kept->command);
 		}
 	}

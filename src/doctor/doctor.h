@@ -98,10 +98,10 @@ struct doctor {
 	const struct env *today;
 	struct draft *drafts;
 	size_t count;
-	size_t settled;        /* the drafts before this one are supposed to be cured, and explain nothing more */
-	struct list faulted;   /* the overrides that have a finding */
-	struct list exports;   /* the commands that change variables */
-	struct targets wanted; /* those that an install should serve */
+	size_t settled;      /* the drafts before this one are supposed to be cured, and explain nothing more */
+	struct list faulted; /* the overrides that have a finding */
+	struct list exports; /* the commands that change variables */
+	struct targets wanted;
 	/* Many GPUs ask the same, so answers are kept. */
 	struct list questions;
 	struct advice **answers;
@@ -123,14 +123,10 @@ bool doctor_has_fault(const struct doctor *d, const struct gpu_row *gpu); /* an 
 void doctor_suppose(struct doctor *d, struct machine cured);
 struct advice *doctor_memo(struct doctor *d, const char *question); /* zeroed the first time */
 const char *doctor_sudo(const struct doctor *d);
+size_t doctor_place(const struct doctor *d, const struct gpu_row *gpu); /* among the machine's GPUs */
 const struct sight *doctor_sight(const struct doctor *d, const struct gpu_row *gpu);
 gfx_id doctor_card_target(const struct card *card); /* of one that has no KFD node; 0 if it is unknown */
 bool doctor_torch_is_for_nvidia(const struct doctor *d);
-/*
- * Outside text enters a command only as one quoted word: an absolute path, a variable's value, or a name that passes
- * this test, so that no program takes it for an option or a pattern. A name is letters, digits and, inside, `others`.
- */
-bool doctor_is_name(const char *text, const char *others);
 
 /* Every cure that sets or unsets variables is made by this one. NULL if there are no changes. */
 const char *doctor_change(struct doctor *d, const struct change *changes, size_t count);
@@ -153,7 +149,8 @@ enum groups_from { GROUPS_OF_ITS_OWN, GROUPS_BY_OPTION, GROUPS_OF_HOST, GROUPS_L
 
 struct advice doctor_advice(struct doctor *d, gfx_id gfx, enum wish wish); /* 0 is for all the GPUs that matter */
 struct advice doctor_add_device(const struct doctor *d,
-				gfx_id gfx); /* to the wheels in use; no command if they cannot take it */
+				gfx_id gfx);           /* to the wheels in use; no command if they cannot take it */
+const struct targets *doctor_wanted(struct doctor *d); /* those that an install should serve */
 struct advice doctor_vulkan(const struct doctor *d);
 const char *doctor_package(const struct doctor *d, const char *packages); /* installs them; NULL if we cannot */
 struct advice doctor_give_devices(const struct doctor *d, const char *group_options);
@@ -163,10 +160,14 @@ enum groups_from doctor_groups_from(const struct doctor *d);
 
 bool doctor_driver(struct doctor *d); /* whether there is a card that ROCm may come to use */
 void doctor_access(struct doctor *d);
+void doctor_accounts(struct doctor *d);
 void doctor_old_gpus(struct doctor *d);
 void doctor_libraries(struct doctor *d);
 void doctor_kernels(struct doctor *d);
 void doctor_no_code(struct doctor *d, const struct gpu_row *row, enum severity severity, const char *hide);
+struct advice doctor_own_rocm(const struct doctor *d, gfx_id gfx); /* for HABIT_OWN_ROCM */
+void doctor_not_rocm(struct doctor *d);
+void doctor_program(struct doctor *d);
 void doctor_variables(struct doctor *d);
 void doctor_needs(struct doctor *d);
 void doctor_hardware(struct doctor *d);

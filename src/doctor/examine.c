@@ -40,13 +40,19 @@ static void list_sound(const struct doctor *d, struct report *report)
 		list_add(&report->sound,
 			 text_format("Driver: amdgpu offers %s.", text_count(report->gpu_count, "GPU")));
 	if (is_sound(d, FINDING_KFD_DENIED))
-		list_add(&report->sound, "Access: this account may open /dev/kfd and the GPUs' files in /dev/dri.");
+		list_add(&report->sound,
+			 text_format("Access: %s account may open /dev/kfd and the GPUs' files in /dev/dri.",
+				     m->subject.pid ? "its" : "this"));
 	if (is_sound(d, FINDING_ROCM_ABSENT) && m->rocm.dir)
 		list_add(&report->sound, text_format("ROCm: the libraries in %s are complete.", m->rocm.dir));
 	if (is_sound(d, FINDING_MASK_INVALID))
 		list_add(&report->sound, "Environment: no variable that hides or overrides a GPU is at fault.");
 	if (is_sound(d, FINDING_PCIE_NARROW))
 		list_add(&report->sound, "Hardware: PCIe links and memory sizes, as far as they can be read.");
+	for (size_t i = 0; i < report->gpu_count && is_sound(d, FINDING_ECC_ERRORS); i++)
+		if (report->gpus[i].health)
+			list_add_once(&report->sound,
+				      "Health: the error counters and temperatures of the GPUs that are awake.");
 }
 
 /* With no fault, a GPU that is not ready is so on purpose. */
@@ -107,10 +113,12 @@ void doctor_examine(struct report *report)
 		doctor_variables(&d);
 		doctor_kernels(&d);
 		doctor_needs(&d);
+		doctor_program(&d);
 		d.report = report;
 		d.machine = report->machine;
 		d.verdict = &report->verdict;
 		d.questions = (struct list){ 0 };
+		doctor_accounts(&d);
 		doctor_hardware(&d);
 	}
 	doctor_health(&d);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #define VENV "~/rocm-venv"
-#define THEN_EXPORT " && eval $(gpuinfo --env)"
 
 /* One question. `others` are the targets of the other GPUs that matter, which an install should serve too. */
 struct order {
@@ -86,6 +85,11 @@ static const char *devices(const struct order *o, bool nightly, const char *pref
 	return text_format("%s%s", prefix, targets_text(&targets, text_format("%s%s", separator, prefix)));
 }
 
+static const char *then_export(const struct order *o)
+{
+	return text_format(" && %s", exports_command(o->d->machine));
+}
+
 static struct advice from_amd(const char *what, const char *command)
 {
 	return (struct advice){ text_format(" The command %s. If its address has moved, see %s", what, downloads.page),
@@ -119,7 +123,7 @@ struct advice doctor_add_device(const struct doctor *d, gfx_id gfx)
 	const char *version = python->torch_is_rocm ? python->torch_version : NULL;
 	const char *index = own_index(d->machine, version ? text_after(strstr(version, "+rocm"), "+rocm") : NULL, gfx);
 
-	if (!index || (python->torch_dir && !doctor_is_name(version, ".+")))
+	if (!index || (python->torch_dir && !text_is_name(version, ".+")))
 		return (struct advice){ 0 };
 	const char *device = gfx_name(amd_target(gfx, index == downloads.nightly_wheels));
 
@@ -146,7 +150,7 @@ static const char *clear_environment(const struct order *o)
 			   wheel ? text_format(" rocm rocm-sdk-core rocm-sdk-devel %s",
 					       devices(o, true, "rocm-sdk-device-", " "))
 				 : "",
-			   doctor_is_name(wheel, "_") ? text_format(" rocm_sdk_%s", wheel) : "");
+			   text_is_name(wheel, "_") ? text_format(" rocm_sdk_%s", wheel) : "");
 	return text_format("%s%s", buf_text(&out), runner);
 }
 
@@ -177,7 +181,7 @@ static struct advice wheels(const struct order *o, bool nightly)
 			    nightly ? downloads.nightly_wheels : downloads.wheels,
 			    o->with_torch ? text_format("'torch[%s]' 'torchvision[%s]' torchaudio", extras, extras)
 					  : text_format("'rocm[libraries,%s]'", extras),
-			    target == o->gfx ? "" : THEN_EXPORT));
+			    target == o->gfx ? "" : then_export(o)));
 }
 
 static const char *add_repository(const struct doctor *d)
@@ -201,7 +205,7 @@ static const char *amd_packages(const struct order *o, uint32_t release)
 {
 	const char *names = devices(o, false, text_format("amdrocm%s-", release_text(release)), " ");
 
-	return text_format("%s" THEN_EXPORT, doctor_package(o->d, names));
+	return text_format("%s%s", doctor_package(o->d, names), then_export(o));
 }
 
 /* A system package is of no use behind a complete ROCm that the search finds first. */
@@ -261,7 +265,7 @@ static struct advice own_packages(const struct order *o)
 		return (struct advice){ 0 };
 	return (struct advice){
 		text_format(" The distribution's own packages serve this GPU%s.", borrowing(o->gfx, target)),
-		text_format("%s%s", doctor_package(o->d, system->packages), target == o->gfx ? "" : THEN_EXPORT)
+		text_format("%s%s", doctor_package(o->d, system->packages), target == o->gfx ? "" : then_export(o))
 	};
 }
 
@@ -319,13 +323,18 @@ static struct targets targets_that_matter(const struct doctor *d)
 	return discrete.count ? discrete : all;
 }
 
+const struct targets *doctor_wanted(struct doctor *d)
+{
+	if (!d->wanted.count)
+		d->wanted = targets_that_matter(d);
+	return &d->wanted;
+}
+
 struct advice doctor_advice(struct doctor *d, gfx_id gfx, enum wish wish)
 {
 	const bool spared = doctor_torch_is_for_nvidia(d);
 
-	if (!d->wanted.count)
-		d->wanted = targets_that_matter(d);
-	if (!gfx && d->wanted.count)
+	if (doctor_wanted(d)->count && !gfx)
 		gfx = d->wanted.ids[d->wanted.count - 1];
 	if (!gfx)
 		return (struct advice){ " Once the GPU can be reached, the doctor names the install that fits it.",

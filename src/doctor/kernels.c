@@ -58,8 +58,9 @@ static struct advice way_to_code(struct doctor *d, gfx_id gfx)
 		return (struct advice){ hint, command };
 	if (!gfx)
 		return (struct advice){ " Use a newer Linux kernel.", "uname -r", true };
-	struct advice advice = doctor_advice(d, gfx, WISH_MORE);
-	const bool is_bundle = rocm->is_private && !rocm->by_python && !strstr(rocm->dir, "-packages/") &&
+	const bool is_own = d->machine->program.habits & HABIT_OWN_ROCM;
+	struct advice advice = is_own ? doctor_own_rocm(d, gfx) : doctor_advice(d, gfx, WISH_MORE);
+	const bool is_bundle = !is_own && rocm->is_private && !rocm->by_python && !strstr(rocm->dir, "-packages/") &&
 			       !text_after(rocm->dir, "/nix/");
 
 	advice.message = text_format(
@@ -74,7 +75,7 @@ static struct advice way_to_code(struct doctor *d, gfx_id gfx)
 static void examine_unserved(struct doctor *d, const struct gpu_row *row, bool has_discrete)
 {
 	const struct machine *m = d->machine;
-	const int32_t hip_index = doctor_sight(d, row)->hip_index;
+	const int32_t hip_index = m->program.habits & HABIT_CHOOSES ? NOWHERE : doctor_sight(d, row)->hip_index;
 	const bool is_the_main_gpu = !row->gpu->integrated.value && !gfx_is_old(row->gpu->gfx) && !has_discrete;
 	const bool in_the_way = hip_index != NOWHERE && d->verdict->usable_count && !is_the_main_gpu;
 	const char *hide = in_the_way ? doctor_plan(d) : NULL;
@@ -86,17 +87,25 @@ static void examine_unserved(struct doctor *d, const struct gpu_row *row, bool h
 		severity = SEVERITY_ERROR;
 	if (in_the_way && !hide)
 		hide = doctor_exports_with(d, d->verdict->masks.hip.name ? d->verdict->masks.hip.name : VAR_ROCR, NULL);
-	if (reason_for_code(d->verdict, (size_t)(row->gpu - m->gpus))) {
+	const bool lacks_own = reason_for_code(d->verdict, doctor_place(d, row)) != NULL;
+
+	if (lacks_own)
 		doctor_no_code(d, row, severity, hide);
+	/* Both may lack it. Wheels and bundles have one cure for both. */
+	if (lacks_own && (hide || m->rocm.is_private || plan_serves(d->verdict, row->gpu->gfx) ||
+			  plan_serves(d->verdict, gfx_stand_in(row->gpu->gfx))))
 		return;
-	}
 	struct advice *serves = doctor_memo(d, "targets");
 
 	if (!serves->message)
-		serves->message = text_format("%s serves %.400s.", m->rocm.dir ? m->rocm.dir : "The assumed ROCm",
-					      targets_text(&m->code.targets, " "));
+		serves->message = m->code.needs_no_blas ? ""
+							: text_format(" %s serves %.400s.",
+								      m->rocm.dir ? m->rocm.dir : "The assumed ROCm",
+								      targets_text(&m->code.targets, " "));
 	const enum finding_kind kind = row->fate->status == STATUS_TOO_OLD ? FINDING_TOO_OLD : FINDING_NO_KERNELS;
-	const char *message = text_format("%s, so programs fail on it. %s", row->reason, serves->message);
+	const char *message = text_format(
+		"%s, so programs fail on it.%s",
+		lacks_own ? text_format("this ROCm does not serve %s either", row->gfx) : row->reason, serves->message);
 	const struct advice way = way_to_code(d, row->gpu->gfx);
 
 	if (!hide || list_has(&d->exports, way.command)) {

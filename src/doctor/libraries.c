@@ -16,7 +16,7 @@ static const char *install_library(const struct doctor *d, const char *soname)
 	const enum family family = d->machine->host.distribution->family;
 	const char *major = text_after(strstr(soname, ".so."), ".so.");
 
-	if (!major || !text_after(soname, "lib") || !doctor_is_name(soname, ".+-"))
+	if (!major || !text_after(soname, "lib") || !text_is_name(soname, ".+-"))
 		return NULL;
 	const struct list parts =
 		text_split(text_lower(text_copy(soname, (size_t)(major - soname) - strlen(".so."))), "_");
@@ -54,7 +54,15 @@ static void examine_incomplete(struct doctor *d)
 	const struct install *rocm = &d->machine->rocm;
 	const char *cure = repair(d, rocm);
 
-	if (install_status(rocm) == ROCM_ABSENT)
+	if (rocm->as_linked && rocm->problem.code != PROBLEM_UNNAMEABLE)
+		doctor_advise(d, rocm->dir ? FINDING_ROCM_BROKEN : FINDING_ROCM_ABSENT, SEVERITY_ERROR, NULL,
+			      text_format("The program %s.", reason_for_no_rocm(d->machine)),
+			      cure ? or_look(cure)
+				   : (struct advice){ " A program needs all of the ROCm release that it was built for. "
+						      "Install that, or get a build for the ROCm that is here. The "
+						      "command shows which that is, or how to get one.",
+						      "gpuinfo --doctor", true });
+	else if (install_status(rocm) == ROCM_ABSENT)
 		doctor_advise(d, FINDING_ROCM_ABSENT, SEVERITY_ERROR, NULL,
 			      "No ROCm was found. Ollama, PyTorch's wheels and container images bring their own; other "
 			      "programs need one. If you have one, activate its Python environment or set ROCM_PATH.",
@@ -168,7 +176,9 @@ static void examine_python(struct doctor *d)
 
 	if (has_foreign_torch(d))
 		doctor_advise(
-			d, FINDING_TORCH_NOT_ROCM, doctor_torch_is_for_nvidia(d) ? SEVERITY_NOTE : SEVERITY_ERROR, NULL,
+			d, FINDING_TORCH_NOT_ROCM,
+			doctor_torch_is_for_nvidia(d) && !d->machine->program.path ? SEVERITY_NOTE : SEVERITY_ERROR,
+			NULL,
 			text_format("The torch in %s is %s, which was not built for ROCm and cannot use an AMD GPU. A "
 				    "plain pip install gives such a build; the right one brings its own ROCm.",
 				    d->machine->python.torch_dir, d->machine->python.torch_version),
@@ -226,7 +236,9 @@ void doctor_libraries(struct doctor *d)
 {
 	if (install_status(&d->machine->rocm) == ROCM_ABSENT)
 		examine_bundles(d);
-	if (install_status(&d->machine->rocm) != ROCM_COMPLETE) {
+	if (d->machine->program.built_for || d->machine->program.barred_by) {
+		doctor_not_rocm(d);
+	} else if (install_status(&d->machine->rocm) != ROCM_COMPLETE) {
 		/* The right torch would bring its own ROCm. */
 		if (!has_foreign_torch(d) || doctor_torch_is_for_nvidia(d) ||
 		    install_status(&d->machine->rocm) != ROCM_ABSENT)

@@ -1,17 +1,45 @@
-/* Findings about the code of a program or of torch. */
+/* Findings about the program that --for names, and about torch's own code. */
 #include "doctor.h"
+
+/* A build with a ROCm back end for these targets. */
+static struct advice rebuild(const struct doctor *d, const struct targets *targets)
+{
+	const char *option = d->machine->program.remedies.cmake_option;
+
+	return (struct advice){
+		" Get a build for this GPU, or make one: in its source tree, the command does so with CMake.",
+		text_format("cmake -B build %s%s-DCMAKE_HIP_ARCHITECTURES=%s && cmake --build build",
+			    option ? option : "", option ? " " : "",
+			    targets->count ? quote_sh(targets_text(targets, ";")) : "native")
+	};
+}
+
+struct advice doctor_own_rocm(const struct doctor *d, gfx_id gfx)
+{
+	struct advice advice = gfx_has_graphics(gfx) ? doctor_vulkan(d) : (struct advice){ "", "gpuinfo --libs", true };
+
+	advice.message =
+		text_format(" %s uses only the ROCm that it brings, and a newer release of it may have the code.%s",
+			    d->machine->program.application, advice.message);
+	return advice;
+}
 
 static struct advice way_to_own_code(struct doctor *d, const struct gpu_row *row)
 {
 	const struct python *python = &d->machine->python;
 	const struct advice added = python->torch_is_split ? doctor_add_device(d, row->gpu->gfx) : (struct advice){ 0 };
+	struct targets targets = { 0 };
 
 	if (added.command)
 		return added;
 	if (python->torch_is_rocm)
 		return doctor_advice(d, row->gpu->gfx, WISH_TORCH);
-	return (struct advice){ " Get a build for this chip, or build it with the option that the command prints.",
-				text_format("echo -DCMAKE_HIP_ARCHITECTURES=%s", row->gfx), true };
+	if (d->machine->program.habits & HABIT_OWN_ROCM)
+		return doctor_own_rocm(d, row->gpu->gfx);
+	for (size_t i = 0; i < doctor_wanted(d)->count; i++)
+		targets_add(&targets, d->wanted.ids[i]);
+	targets_add(&targets, row->gpu->gfx);
+	return rebuild(d, &targets);
 }
 
 void doctor_no_code(struct doctor *d, const struct gpu_row *row, enum severity severity, const char *hide)
@@ -22,4 +50,91 @@ void doctor_no_code(struct doctor *d, const struct gpu_row *row, enum severity s
 		      text_format("%s, so it fails there. It has code for %.400s.", row->reason,
 				  own.count ? targets_text(&own, " ") : "no chip"),
 		      hide ? (struct advice){ " The command hides this GPU from it.", hide } : way_to_own_code(d, row));
+}
+
+static struct advice way_to_back_end(struct doctor *d)
+{
+	const struct program *program = &d->machine->program;
+	const bool is_debians =
+		d->machine->host.distribution->family == FAMILY_DEBIAN && text_after(program->path, "/usr/bin/");
+	const char *package = is_debians ? doctor_package(d, program->remedies.debian_package) : NULL;
+
+	if (program->remedies.installer)
+		return (struct advice){
+			" Its ROCm is a separate download, which its installer fetches if it sees the GPU.",
+			program->remedies.installer
+		};
+	return package ? (struct advice){ " The back end is a package of its own.", package }
+		       : rebuild(d, doctor_wanted(d));
+}
+
+void doctor_not_rocm(struct doctor *d)
+{
+	const struct program *program = &d->machine->program;
+	const char *message =
+		text_format("The program %s%s.", reason_for_no_rocm(d->machine),
+			    text_same(program->built_for, "Vulkan") ? ", through which it may still use the GPU" : "");
+
+	if (program->barred_by)
+		doctor_add(d, FINDING_PROGRAM_POLICY, SEVERITY_WARNING, NULL,
+			   text_format("%s.", reason_for_no_rocm(d->machine)), doctor_set(d, program->barred_by, NULL));
+	else if (!d->machine->python.torch_dir) /* that is torch-not-rocm */
+		doctor_advise(d, FINDING_NOT_ROCM, SEVERITY_ERROR, NULL, message, way_to_back_end(d));
+}
+
+/* The GPU is usable, since the program may never call what is missing. */
+static void examine_gaps(struct doctor *d, const struct gpu_row *row)
+{
+	const struct code *code = &d->machine->code;
+	const struct isa isa = plan_isa(d->verdict, doctor_place(d, row), row->fate->target);
+	struct list own = { 0 }, others = { 0 };
+
+	for (const struct part *part = code->parts; part && part < code->parts + code->part_count; part++) {
+		const struct coverage has = part_coverage(part, isa, &d->verdict->loading);
+
+		if (has.served < has.total)
+			list_add(part->is_own ? &own : &others, path_base(part->file));
+	}
+	if (own.count)
+		doctor_advise(
+			d, FINDING_NO_CODE, SEVERITY_WARNING, row,
+			text_format("a part of %.400s has no code for %s. The program fails if it calls that part.",
+				    list_join(&own, " and "), gfx_name(isa.gfx)),
+			way_to_own_code(d, row));
+	if (others.count)
+		doctor_look(d, FINDING_NO_CODE, SEVERITY_WARNING, row,
+			    text_format("the program loads %.400s, where code for %s is missing. It fails if it calls "
+					"that code; another ROCm may have it.",
+					list_join(&others, " and "), gfx_name(isa.gfx)),
+			    "gpuinfo --libs");
+}
+
+void doctor_program(struct doctor *d)
+{
+	const struct verdict *v = d->verdict;
+	const struct program *program = &d->machine->program;
+	bool unknown = program->is_opaque;
+
+	for (const struct gpu_row *row = d->report->gpus; row && row < d->report->gpus + d->report->gpu_count; row++) {
+		if (row->fate->exclusion == EXCLUDED_BY_PROGRAM && row->fate->status == STATUS_LEFT_OUT)
+			doctor_add(d, FINDING_PROGRAM_POLICY, v->usable_count ? SEVERITY_NOTE : SEVERITY_WARNING, row,
+				   text_format("%s.", row->reason), doctor_exports_with(d, VAR_IGPUS, "1"));
+		if (!fate_is_usable(row->fate))
+			continue;
+		if (plan_is_dropped(v, doctor_place(d, row), &d->machine->env))
+			doctor_add(
+				d, FINDING_PROGRAM_POLICY, SEVERITY_WARNING, row,
+				text_format("it works, but %s ignores an integrated GPU unless it is told otherwise.",
+					    program->application),
+				doctor_plan(d));
+		examine_gaps(d, row);
+		unknown |= plan_coverage(v, doctor_place(d, row), row->fate->target).unknown > 0;
+	}
+	if (unknown && program->path)
+		doctor_look(d, FINDING_NO_CODE, SEVERITY_NOTE, NULL,
+			    text_format("%s, so this verdict rests on the %slibraries alone.",
+					program->is_opaque ? "No file shows which ROCm and GPU code the program loads"
+							   : "The program's own GPU code cannot be read",
+					program->is_opaque ? "default ROCm's " : ""),
+			    NULL);
 }

@@ -83,10 +83,10 @@ struct advice doctor_give_devices(const struct doctor *d, const char *group_opti
 
 	for (const char *c = sandbox->command; c && *c; c++) {
 		if (*c == '@')
-			buf_add(&out, name && (*name == '/' || doctor_is_name(name, "._-")) &&
-						      sandbox->groups == GROUPS_OF_HOST
-					      ? quote_sh(name)
-					      : sandbox->placeholder);
+			buf_add(&out,
+				name && (*name == '/' || text_is_name(name, "._-")) && sandbox->groups == GROUPS_OF_HOST
+					? quote_sh(name)
+					: sandbox->placeholder);
 		else if (*c == '+')
 			buf_add(&out, group_options);
 		else

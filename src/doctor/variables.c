@@ -23,8 +23,10 @@ static void examine_override(struct doctor *d, const struct gpu_row *row)
 	const struct sight *sight = doctor_sight(d, row);
 	const char *setting = setting_text(sight->override->name, sight->override->value);
 	const char *target = sight->gfx ? gfx_name(sight->gfx) : "gfx000";
+	const size_t at = doctor_place(d, row);
 	const enum fit fit = gfx_fit(row->gpu->gfx, sight->gfx);
-	const bool lacks_kernels = install_status(&d->machine->rocm) == ROCM_COMPLETE && !plan_serves(v, sight->gfx);
+	const bool lacks_kernels =
+		install_status(&d->machine->rocm) == ROCM_COMPLETE && !plan_accepts(v, at, sight->gfx);
 	const char *plan = v->usable_count ? doctor_plan(d) : NULL;
 
 	if (sight->gfx == row->gpu->gfx || row->gpu->nameless || v->now.failure != STARTS ||
@@ -43,11 +45,12 @@ static void examine_override(struct doctor *d, const struct gpu_row *row)
 		doctor_add(d, FINDING_OVERRIDE_WRONG, SEVERITY_ERROR, row,
 			   text_format("%s makes this %s chip pass for a %s, %s.", setting, row->gfx, target,
 				       fit == FIT_NEVER ? "whose code it cannot run: programs fault or hang"
-							: "which this ROCm has no code for"),
+							: text_format("which %s has no code for",
+								      reason_who_lacks(v, sight->gfx, at))),
 			   plan ? plan : without(d, sight->override->name));
 	} else if (fit == FIT_RISKY) {
-		const struct arch *arch = arch_find(row->gpu->gfx);
-		const bool has_better = plan_serves(v, row->gpu->gfx) || (arch && plan_serves(v, arch->stand_in));
+		const bool has_better =
+			plan_accepts(v, at, row->gpu->gfx) || plan_accepts(v, at, gfx_stand_in(row->gpu->gfx));
 
 		doctor_advise(d, FINDING_OVERRIDE_RISKY, SEVERITY_WARNING, row,
 			      text_format("%s runs %s code on this %s. The chips differ, so programs may hang or give "
@@ -76,7 +79,7 @@ static void examine_override_variable(struct doctor *d, const struct var *var)
 		const struct sight *sight = &v->now.gpus[i];
 
 		applies |= sight->override == var;
-		helps |= sight->override == var && !plan_serves(v, d->machine->gpus[i].gfx);
+		helps |= sight->override == var && !plan_accepts(v, i, d->machine->gpus[i].gfx);
 		first_node = sight->node_id == NOWHERE ? first_node : sight->node_id;
 	}
 	if (applies && !gfx_parse_override(var->value, &gfx))
@@ -211,11 +214,13 @@ static void examine_needy(struct doctor *d, const struct gpu_row *row)
 
 	if (row->fate->target != row->gpu->gfx && sight->gfx == row->gpu->gfx && d->verdict->now.failure == STARTS)
 		doctor_add(d, FINDING_OVERRIDE_NEEDED, SEVERITY_ERROR, row,
-			   text_format("this ROCm has no code for its chip, %s, so programs abort. The code for %s "
+			   text_format("%s has no code for its chip, %s, so programs abort. The code for %s "
 				       "runs on it, and an override makes ROCm use that.",
-				       row->gfx, gfx_name(row->fate->target)),
+				       reason_who_lacks(d->verdict, row->gpu->gfx, doctor_place(d, row)), row->gfx,
+				       gfx_name(row->fate->target)),
 			   doctor_plan(d));
-	else if (row->fate->robber == NOWHERE && !doctor_has_fault(d, row))
+	else if (row->fate->robber == NOWHERE && !doctor_has_fault(d, row) &&
+		 !plan_is_dropped(d->verdict, doctor_place(d, row), &d->machine->env))
 		doctor_add(d, FINDING_MASK_CONFLICT, sight->hip_index == NOWHERE ? SEVERITY_ERROR : SEVERITY_WARNING,
 			   row, text_format("%s.", row->reason), doctor_plan(d));
 }
@@ -224,19 +229,21 @@ static void examine_needy(struct doctor *d, const struct gpu_row *row)
 static void examine_left_out(struct doctor *d, const struct gpu_row *row)
 {
 	const struct sight *sight = doctor_sight(d, row);
-	const bool works = plan_accepts(d->verdict, (size_t)(row->gpu - d->machine->gpus), sight->gfx);
+	const bool works = plan_accepts(d->verdict, doctor_place(d, row), sight->gfx);
+	const bool is_ignored = plan_is_dropped(d->verdict, doctor_place(d, row), &d->machine->env) ||
+				(!works && (d->machine->program.habits & HABIT_CHOOSES));
 	const enum severity severity =
 		(sight->hip_index == 0 && !works) || row->fate->robs ? SEVERITY_ERROR : SEVERITY_WARNING;
 
 	if (row->fate->exclusion == EXCLUDED_BY_CONFLICT)
 		doctor_add(d, FINDING_OVERRIDE_NEEDED, sight->hip_index == NOWHERE ? SEVERITY_NOTE : severity, row,
 			   text_format("%s.", row->reason), sight->hip_index == NOWHERE ? NULL : doctor_plan(d));
-	else if (sight->hip_index != NOWHERE && row->gpu->integrated.value && !verdict_is_masked(d->verdict))
+	else if (sight->hip_index != NOWHERE && row->gpu->integrated.value && !verdict_is_masked(d->verdict) &&
+		 !is_ignored)
 		doctor_add(d, FINDING_IGPU_VISIBLE, severity, row,
 			   text_format("programs see this integrated GPU, as device %" PRId32
 				       ". Those that pick it, or spread their work over all GPUs, %s.",
-				       sight->hip_index,
-				       works ? "run slowly" : "fail, since this ROCm has no code for it"),
+				       sight->hip_index, works ? "run slowly" : "fail, since there is no code for it"),
 			   doctor_plan(d));
 }
 

@@ -17,6 +17,7 @@ enum problem_code {
 	PROBLEM_PROPERTY,
 	PROBLEM_NO_PROPERTY,
 	PROBLEM_NO_SUCH_ROCM,
+	PROBLEM_NO_ENVIRONMENT,
 	/* With an install. */
 	PROBLEM_MISSING,
 	PROBLEM_NEEDS,
@@ -27,6 +28,9 @@ enum problem_code {
 	PROBLEM_NO_INDEX,
 	PROBLEM_NO_FORCED_INDEX,
 	/* With the whole machine. */
+	PROBLEM_NO_PROGRAM,
+	PROBLEM_NOT_PROGRAM,
+	PROBLEM_OLD_CAPTURE,
 	PROBLEM_NO_PROCESS,
 	PROBLEM_NO_UNIT,
 	PROBLEM_PROCESS_DENIED,
@@ -71,7 +75,8 @@ enum need {
 	NEED_HEALTH = 1 << 17,   /* firmware, limits and the driver's settings */
 	NEED_COUNTERS = 1 << 18, /* error counters */
 	NEED_SLOW = 1 << 19,     /* what takes long, and only a key shows */
-	NEED_ALL = (1 << 20) - 1,
+	NEED_GROUPS = 1 << 20,   /* those that own the device nodes, and whether they list the user */
+	NEED_ALL = (1 << 21) - 1,
 	NEED_FINDINGS = NEED_ALL & ~(NEED_LINKS | NEED_PROCESSES | NEED_LABELS | NEED_SLOW)
 };
 
@@ -148,6 +153,7 @@ struct kernel_fault {
 struct install {
 	const char *dir, *origin, *version;
 	bool assumed;   /* by --targets: it has no files, and is complete */
+	bool as_linked; /* just what one program loads, which is complete without BLAS */
 	bool by_python; /* the active Python environment led to it */
 	struct problem problem;
 	const char *missing; /* a library of the system's that it needs and lacks */
@@ -199,10 +205,37 @@ struct host {
 /* The Python environment in which programs run. */
 struct python {
 	const char *prefix; /* of the active venv or conda environment, if there is one */
+	bool is_searched;   /* by --for, so no other counts */
 
 	const char *torch_dir, *torch_version; /* of the torch that it would import */
 	bool torch_is_rocm;
 	bool torch_is_split; /* its code for each target is a wheel of its own */
+};
+
+enum habit {
+	HABIT_GLOBAL_OVERRIDE = 1 << 0, /* it reads no per-node override */
+	HABIT_ROCR_MASK = 1 << 1,       /* only that mask works in all its versions */
+	HABIT_DROPS_IGPUS = 1 << 2,     /* unless VAR_IGPUS says otherwise */
+	HABIT_OWN_ROCM = 1 << 3,        /* it comes ready built, with a ROCm that the user cannot replace */
+	HABIT_NO_BLAS = 1 << 4,
+	HABIT_CHOOSES = 1 << 5 /* it hides the GPUs that it has no code for from HIP by itself */
+};
+
+/* How an application comes by its ROCm back end. Each may be NULL. */
+struct remedies {
+	const char *installer, *debian_package, *cmake_option;
+};
+
+/* What --for names. */
+struct program {
+	const char *word, *path; /* as it was given, and what was judged */
+	const char *application; /* its name, if the table of applications has it */
+	uint32_t habits;
+	struct remedies remedies;
+	gfx_id spared;         /* an integrated GPU that it keeps all the same */
+	const char *built_for; /* in place of ROCm: CUDA, Vulkan or the CPU alone */
+	const char *barred_by; /* a variable that turns its ROCm back end off */
+	bool is_opaque;        /* no file shows which ROCm it loads, so the default one is judged */
 };
 
 /* Another process, for --for. The machine's environment, user and files are then that process's. */
@@ -223,6 +256,7 @@ struct account {
 	const char *user;
 	uint32_t uid;
 	const char *refused; /* a device node that it may not open */
+	uint32_t refused_gid;
 };
 
 struct process {
@@ -256,6 +290,7 @@ struct machine {
 	struct install rocm; /* the one in use */
 	struct code code;    /* what programs get to run */
 	struct python python;
+	struct program program;
 	struct subject subject;
 	struct account *accounts;
 	size_t account_count;
@@ -277,6 +312,9 @@ bool gpu_opens(const struct machine *machine, const struct gpu *gpu); /* this pr
 bool gpu_lacks_memory(const struct gpu *gpu);
 bool machine_has_other(const struct machine *machine, enum vendor vendor);     /* a device with no KFD node */
 bool machine_lacks_path(const struct machine *machine, const struct env *env); /* the loader misses the ROCm in use */
+bool host_is_in_group(const struct host *host, uint32_t gid);
+struct group host_group(const struct host *host, uint32_t gid); /* of a device node */
+bool group_is_joinable(struct group group);
 enum rocm_status install_status(const struct install *install);
 const char *install_flaw(const struct install *install); /* why it is not complete, or NULL */
 void machine_use_rocm(struct machine *machine, struct install rocm);

@@ -45,6 +45,12 @@ bool env_is_override(const char *name)
 	return rest && (!*rest || parse_number(text_after(rest, "_"), 10, UINT32_MAX, &node));
 }
 
+bool env_is_planned(const char *name)
+{
+	return env_is_override(name) ||
+	       text_in(name, VAR_ROCR " " VAR_HIP " " VAR_CUDA " " VAR_LIBRARY_PATH " " VAR_IGPUS);
+}
+
 /* Nothing else of an environment is kept, so nothing else can reach a capture. */
 bool env_is_read(const char *name)
 {

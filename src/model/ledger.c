@@ -71,7 +71,7 @@ static bool parse_entry(const char *entry, struct ledger *ledger)
 	if (text_same(name, "on")) {
 		ledger->machine = value;
 		ledger->job = old;
-	} else if (env_is_override(name) || text_in(name, VAR_ROCR " " VAR_HIP " " VAR_CUDA " " VAR_LIBRARY_PATH)) {
+	} else if (env_is_planned(name)) {
 		*APPEND(ledger->changes, ledger->count) = (struct change){ name, value && *value ? value : NULL, old };
 	} else {
 		return false;

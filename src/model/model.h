@@ -181,7 +181,7 @@ struct part {
 
 /* Which targets have code, whatever supplies it: an install's rocBLAS, a program, or both. */
 struct code {
-	struct targets targets;  /* of rocBLAS; where that is not needed, of the program */
+	struct targets targets;  /* of rocBLAS */
 	struct targets shadowed; /* those of them that the loader loses, by taking another install's rocBLAS */
 	struct targets shunned;  /* those that are not to be used beside a GPU of another target */
 	bool needs_no_blas;
@@ -234,6 +234,7 @@ struct load *code_loads(const struct code *code, const struct rules *rules, cons
 #define VAR_CUDA "CUDA_VISIBLE_DEVICES"
 #define VAR_OVERRIDE "HSA_OVERRIDE_GFX_VERSION"
 #define VAR_LIBRARY_PATH "LD_LIBRARY_PATH"
+#define VAR_IGPUS "OLLAMA_IGPU_ENABLE"
 #define VAR_LEDGER "GPUINFO_SET"
 #define VARS_OF_JOBS "SLURM_JOB_ID PBS_JOBID LSB_JOBID FLUX_JOB_ID OAR_JOB_ID"
 
@@ -250,6 +251,7 @@ const char *env_get(const struct env *env, const char *name);
 void env_set(struct env *env, const char *name, const char *value); /* NULL unsets */
 struct env env_copy(const struct env *env);
 bool env_is_override(const char *name); /* the global form or a per-node one */
+bool env_is_planned(const char *name);  /* --env may change it */
 bool env_is_read(const char *name);
 bool env_has_path(const struct env *env, const char *dir);
 

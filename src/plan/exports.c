@@ -101,6 +101,11 @@ static void set_overrides(const struct verdict *v, const struct view *cleaned, e
 	}
 }
 
+static bool wants_rocr_mask(const struct verdict *v)
+{
+	return v->machine->program.habits & HABIT_ROCR_MASK;
+}
+
 static void set_masks(const struct verdict *v, const struct attempt *attempt, struct env *env)
 {
 	const struct view view = runtime_view(v->machine, env, v->rules.each);
@@ -114,7 +119,8 @@ static void set_masks(const struct verdict *v, const struct attempt *attempt, st
 	}
 	if (attempt->masking == BY_ROCR)
 		env_set(env, VAR_ROCR, mask_text(rocr, lineup.count));
-	env_set(env, VAR_HIP, mask_text(hip, lineup.count));
+	/* Without HIP's mask, CUDA's would count. */
+	env_set(env, VAR_HIP, wants_rocr_mask(v) && !cuda ? NULL : mask_text(hip, lineup.count));
 	/* vLLM and Ray refuse to start if the two differ. */
 	if (cuda && *cuda && v->machine->pci_known && !machine_has_other(v->machine, VENDOR_NVIDIA))
 		env_set(env, VAR_CUDA, env_get(env, VAR_HIP));
@@ -124,6 +130,9 @@ static bool try_attempt(struct verdict *v, const struct view *cleaned, const str
 {
 	struct env env = env_copy(&v->cleaned);
 
+	if (wants_rocr_mask(v) && (attempt->masking == BY_HIP ||
+				   (attempt->masking == KEEP_MASKS && mask_hip_name(&env) && !env_get(&env, VAR_ROCR))))
+		return false;
 	set_overrides(v, cleaned, attempt->overriding, &env);
 	if (attempt->masking != KEEP_MASKS)
 		set_masks(v, attempt, &env);
@@ -148,6 +157,13 @@ static void append_library_path(struct verdict *v)
 		text_format("%s%s%s", path ? path : "", needs_colon ? ":" : "", rocm->dir));
 }
 
+static void enable_igpus(struct verdict *v)
+{
+	for (size_t i = 0; i < v->machine->gpu_count; i++)
+		if (fate_is_usable(&v->fates[i]) && plan_is_dropped(v, i, &v->after))
+			env_set(&v->after, VAR_IGPUS, "1");
+}
+
 void exports_plan(struct verdict *v)
 {
 	/* With nothing usable our exports go; but not a selector's, or the other GPUs would show. */
@@ -159,6 +175,7 @@ void exports_plan(struct verdict *v)
 	for (size_t i = 0; i < COUNT(attempts); i++) {
 		if (try_attempt(v, &cleaned, &attempts[i])) {
 			append_library_path(v);
+			enable_igpus(v);
 			return;
 		}
 	}

@@ -101,7 +101,14 @@ enum status {
 
 enum choice { CHOICE_OUT, CHOICE_IN, CHOICE_NAMED };
 
-enum exclusion { NOT_EXCLUDED, EXCLUDED_AS_SMALL, EXCLUDED_AS_OLD, EXCLUDED_BY_CONFLICT, EXCLUDED_AS_ROBBER };
+enum exclusion {
+	NOT_EXCLUDED,
+	EXCLUDED_AS_SMALL,
+	EXCLUDED_AS_OLD,
+	EXCLUDED_BY_CONFLICT,
+	EXCLUDED_AS_ROBBER,
+	EXCLUDED_BY_PROGRAM
+};
 
 /* What becomes of one GPU. */
 struct fate {
@@ -173,7 +180,8 @@ struct isa plan_isa(const struct verdict *v, size_t gpu, gfx_id target);
 struct coverage plan_coverage(const struct verdict *v, size_t gpu, gfx_id target); /* by the program's own code */
 bool plan_serves(const struct verdict *v, gfx_id target);              /* the runtime knows it, and rocBLAS has it */
 bool plan_accepts(const struct verdict *v, size_t gpu, gfx_id target); /* this GPU works under it */
-gfx_id install_target(const struct install *install, gfx_id real);     /* as which any install serves a chip, or 0 */
+bool plan_is_dropped(const struct verdict *v, size_t gpu, const struct env *env); /* by the program, on purpose */
+gfx_id install_target(const struct install *install, gfx_id real); /* as which any install serves a chip, or 0 */
 
 /* ---- loading.c: listing a GPU is not enough. Each returns a load for each of the machine's GPUs. ---- */
 
@@ -192,6 +200,9 @@ bool loads_suffice(const struct verdict *v, const struct load *loads); /* no usa
 
 const char *reason_for_gpu(const struct verdict *v, size_t gpu);
 const char *reason_for_code(const struct verdict *v, size_t gpu); /* NULL unless the program's own code is the lack */
+const char *reason_who_lacks(const struct verdict *v, gfx_id target,
+			     size_t gpu); /* "this ROCm", or the program's file */
+const char *reason_for_no_rocm(const struct machine *machine);
 const char *reason_for_change(const struct verdict *v, const struct change *change);
 const char *reason_for_mask(const struct mask *mask);          /* NULL if it has no fault */
 const char *reason_for_no_gpu(const struct verdict *v);        /* NULL if one is usable, or none is meant to be */

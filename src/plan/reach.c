@@ -1,6 +1,18 @@
 /* Stage 1: the user's own environment, which GPUs the runtime reaches, and which of those the user's masks allow. */
 #include "plan.h"
 
+/* The program goes by the global override alone, and the runtime below it still reads both kinds. */
+static struct rule_set also_without_per_node(struct rule_set set)
+{
+	struct rule_set both = { mem_alloc(2 * set.count, sizeof *set.each), 2 * set.count };
+
+	for (size_t i = 0; i < set.count; i++) {
+		both.each[i] = both.each[set.count + i] = set.each[i];
+		both.each[i].features &= ~(uint32_t)FEATURE_PER_NODE;
+	}
+	return both;
+}
+
 /* Whoever set a per-node override has told us that the runtime reads them, if it may be such a release. */
 static struct rule_set rules_for(const struct machine *m, const struct env *own)
 {
@@ -11,7 +23,9 @@ static struct rule_set rules_for(const struct machine *m, const struct env *own)
 		if (text_after(own->vars[i].name, VAR_OVERRIDE "_") && hsa.oldest < first &&
 		    (!hsa.newest || hsa.newest >= first))
 			hsa.oldest = first;
-	return release_rules(hsa, m->rocm.hip, &m->code.targets);
+	const struct rule_set set = release_rules(hsa, m->rocm.hip, &m->code.targets);
+
+	return m->program.habits & HABIT_GLOBAL_OVERRIDE ? also_without_per_node(set) : set;
 }
 
 /* A program that runs at all was built for what its runtime can load, so that goes by the newest release. */

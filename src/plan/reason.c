@@ -104,16 +104,50 @@ static const char *why_hidden(const struct verdict *v, size_t i)
 			   fault ? ": " : "", fault ? fault : "");
 }
 
+/* The first file of the program's own that lacks code for this GPU, if any. */
+static const char *lacking_file(const struct verdict *v, gfx_id target, size_t gpu)
+{
+	const struct code *code = &v->machine->code;
+
+	for (size_t i = 0; i < code->part_count; i++) {
+		const struct coverage own = part_coverage(&code->parts[i], plan_isa(v, gpu, target), &v->loading);
+
+		if (code->parts[i].is_own && own.served < own.total)
+			return path_base(code->parts[i].file);
+	}
+	return NULL;
+}
+
+const char *reason_who_lacks(const struct verdict *v, gfx_id target, size_t gpu)
+{
+	const char *file = lacking_file(v, target, gpu);
+
+	return file ? file : "this ROCm";
+}
+
+const char *reason_for_no_rocm(const struct machine *m)
+{
+	const char *name = m->program.path ? path_base(m->program.path) : NULL, *flaw = install_flaw(&m->rocm);
+
+	if (m->program.barred_by)
+		return text_format("%s keeps %s from using ROCm",
+				   setting_text(m->program.barred_by, env_get(&m->env, m->program.barred_by)), name);
+	if (m->program.built_for)
+		return text_format("%s has no ROCm back end; it was built for %s",
+				   m->python.torch_dir ? "its torch" : name, m->program.built_for);
+	if (m->rocm.as_linked && flaw)
+		return text_format("%s cannot load ROCm: %s", name, flaw);
+	return m->rocm.dir ? text_format("the ROCm in %s is incomplete: %s", m->rocm.dir, flaw) : "no ROCm was found";
+}
+
 const char *reason_for_code(const struct verdict *v, size_t gpu)
 {
 	const struct code *code = &v->machine->code;
 	const gfx_id real = v->machine->gpus[gpu].gfx;
 	const struct coverage own = plan_coverage(v, gpu, real);
-	const char *file = NULL;
+	const char *file = lacking_file(v, real, gpu);
 	struct isa flipped = plan_isa(v, gpu, real);
 
-	for (size_t i = code->part_count; i--;)
-		file = code->parts[i].is_own ? path_base(code->parts[i].file) : file;
 	if (own.served || !file || !real || (plan_coverage(v, gpu, gfx_stand_in(real)).served && !plan_serves(v, real)))
 		return NULL;
 	flipped.xnack = !flipped.xnack;
@@ -174,14 +208,15 @@ static const char *why_needs_env(const struct verdict *v, size_t i)
 											      : "leaves no code for",
 				   real);
 	if (!plan_accepts(v, i, now->gfx))
-		return text_format(
-			"this ROCm has no code for its chip, %s, but the code for %s %s on it with an override", real,
-			gfx_name(v->fates[i].target),
-			gfx_fit(m->gpus[i].gfx, v->fates[i].target) == FIT_SOUND ? "runs" : "may run");
+		return text_format("%s has no code for its chip, %s, but the code for %s %s on it with an override",
+				   reason_who_lacks(v, m->gpus[i].gfx, i), real, gfx_name(v->fates[i].target),
+				   gfx_fit(m->gpus[i].gfx, v->fates[i].target) == FIT_SOUND ? "runs" : "may run");
 	if (machine_lacks_path(m, &m->env))
 		return text_format("programs do not look for libraries in %s", m->rocm.dir);
 	if (v->fates[i].robber != NOWHERE)
 		return why_robbed(v, (size_t)v->fates[i].robber);
+	if (plan_is_dropped(v, i, &m->env))
+		return text_format("%s ignores an integrated GPU unless it is told otherwise", m->program.application);
 	if (now->hip_index == NOWHERE)
 		return "the exports of an earlier eval hide it";
 	return "this ROCm's release is unknown, and today's variables work only in some";
@@ -189,12 +224,19 @@ static const char *why_needs_env(const struct verdict *v, size_t i)
 
 static const char *why_ready(const struct verdict *v, size_t i)
 {
+	const struct machine *m = v->machine;
 	const struct sight *now = &v->now.gpus[i];
+	const struct coverage own = plan_coverage(v, i, now->gfx);
+	const char *doubt = m->program.is_opaque || own.unknown ? "; the program's own code is unknown" : "";
 
-	if (now->override && now->gfx != v->machine->gpus[i].gfx)
-		return text_format("it runs as %s, by %s", gfx_name(now->gfx),
-				   setting_text(now->override->name, now->override->value));
-	return text_format("this ROCm has code for %s", gfx_name(now->gfx));
+	if (now->override && now->gfx != m->gpus[i].gfx)
+		return text_format("it runs as %s, by %s%s", gfx_name(now->gfx),
+				   setting_text(now->override->name, now->override->value), doubt);
+	if (m->program.path && own.served && !*doubt)
+		return text_format("the program has %scode for %s", own.served < own.total ? "part of its " : "",
+				   gfx_name(now->gfx));
+	return text_format("this ROCm %s %s%s", m->code.needs_no_blas ? "knows" : "has code for", gfx_name(now->gfx),
+			   doubt);
 }
 
 const char *reason_for_gpu(const struct verdict *v, size_t i)
@@ -216,14 +258,19 @@ const char *reason_for_gpu(const struct verdict *v, size_t i)
 		return "the driver reports no memory for it";
 	case STATUS_NO_ROCM:
 	case STATUS_NO_BLAS:
-		if (install_status(&m->rocm) == ROCM_ABSENT)
-			return "no ROCm was found";
-		return text_format("the ROCm in %s is incomplete: %s", m->rocm.dir, install_flaw(&m->rocm));
+		return reason_for_no_rocm(m);
 	case STATUS_UNSUPPORTED:
 		return why_unsupported(v, gpu);
 	case STATUS_LEFT_OUT:
 		if (v->fates[i].exclusion == EXCLUDED_AS_SMALL)
 			return "a small integrated GPU would only slow the discrete one down";
+		if (v->fates[i].exclusion == EXCLUDED_BY_PROGRAM)
+			return text_format("%s tells %s to ignore integrated GPUs",
+					   setting_text(VAR_IGPUS, env_get(&v->own, VAR_IGPUS)),
+					   m->program.application);
+		if (v->fates[i].exclusion == EXCLUDED_BY_CONFLICT && (m->program.habits & HABIT_GLOBAL_OVERRIDE))
+			return text_format("it cannot share an override with the others, and %s takes only one for all",
+					   m->program.application);
 		if (v->fates[i].exclusion == EXCLUDED_AS_OLD)
 			return text_format("beside a newer card, it would stop an image with ROCm %s",
 					   old_gpu_releases());
@@ -286,6 +333,10 @@ const char *reason_for_change(const struct verdict *v, const struct change *chan
 		return "takes back an earlier export";
 	if (text_same(change->name, VAR_LIBRARY_PATH))
 		return "lets programs find ROCm";
+	if (text_same(change->name, VAR_IGPUS))
+		return "lets Ollama use an integrated GPU";
+	if (text_same(change->name, VAR_HIP) && !change->value)
+		return "gives way to the mask that suits this program";
 	if (text_same(change->name, VAR_HIP))
 		return text_format("shows programs only %s", indexes_where(v, NULL));
 	if (text_same(change->name, VAR_ROCR))

@@ -10,6 +10,13 @@ const char *status_name(enum status status)
 	return names[status];
 }
 
+static bool is_spared(const struct verdict *v, const struct view *view, int32_t robber)
+{
+	return (v->machine->program.habits & HABIT_CHOOSES) && robber != NOWHERE &&
+	       !plan_is_crashed_by(v, (size_t)robber, &view->gpus[robber]) &&
+	       !plan_accepts(v, (size_t)robber, view->gpus[robber].gfx);
+}
+
 /* For each GPU, whether it fails today under any release that the runtime may be. Also notes who robs whom. */
 static const bool *failing_today(struct verdict *v)
 {
@@ -27,9 +34,10 @@ static const bool *failing_today(struct verdict *v)
 			struct fate *fate = &v->fates[i];
 			const bool works_alone =
 				view.gpus[i].hip_index != NOWHERE && plan_accepts(v, i, view.gpus[i].gfx);
-			const bool robbed = works_alone && loads[i].worth < fate->worth;
+			const bool robbed =
+				works_alone && loads[i].worth < fate->worth && !is_spared(v, &view, loads[i].robber);
 
-			fails[i] |= lacks_path || !works_alone || robbed;
+			fails[i] |= lacks_path || !works_alone || robbed || plan_is_dropped(v, i, &m->env);
 			if (robbed && loads[i].robber != NOWHERE && fate->robber == NOWHERE) {
 				fate->robber = loads[i].robber;
 				v->fates[fate->robber].robs = true;

@@ -26,6 +26,9 @@ static struct env without_bad_overrides(const struct verdict *v, struct view *vi
 {
 	struct env env = env_copy(&v->own);
 
+	for (size_t i = env.count; i-- && (v->machine->program.habits & HABIT_GLOBAL_OVERRIDE);)
+		if (text_after(env.vars[i].name, VAR_OVERRIDE "_"))
+			env_set(&env, env.vars[i].name, NULL);
 	for (;;) {
 		struct list bad = { 0 };
 
@@ -72,7 +75,8 @@ static void leave_out_small_gpus(struct verdict *v)
 	for (size_t i = 0; i < m->gpu_count && has_discrete && !verdict_is_masked(v); i++) {
 		const struct gpu *gpu = &m->gpus[i];
 
-		if (v->fates[i].capable && !is_discrete(gpu) && v->fates[i].choice != CHOICE_NAMED &&
+		if (v->fates[i].capable && !v->fates[i].exclusion && !is_discrete(gpu) &&
+		    v->fates[i].choice != CHOICE_NAMED &&
 		    gpu->simd_count.value <= SMALL_GPU_CUS * gpu->simd_per_cu.value)
 			v->fates[i].exclusion = EXCLUDED_AS_SMALL;
 	}
@@ -185,6 +189,7 @@ void targets_settle(struct verdict *v)
 {
 	const struct machine *m = v->machine;
 	const bool has_rocm = install_status(&m->rocm) == ROCM_COMPLETE;
+	const char *igpus = env_get(&v->own, VAR_IGPUS);
 	struct view cleaned;
 
 	v->cleaned = without_bad_overrides(v, &cleaned);
@@ -193,6 +198,8 @@ void targets_settle(struct verdict *v)
 
 		fate->target = fate->reached ? best_target(v, i, &cleaned.gpus[i]) : 0;
 		fate->capable = fate->allowed && fate->target && has_rocm && !gpu_lacks_memory(&m->gpus[i]);
+		if (fate->capable && igpus && *igpus && plan_is_dropped(v, i, &v->own))
+			fate->exclusion = EXCLUDED_BY_PROGRAM;
 	}
 	leave_out_small_gpus(v);
 	leave_out_shunned_gpus(v);

@@ -1,4 +1,4 @@
-/* --env. The output must survive an unquoted eval $(...), which splits it at blanks and expands globs. */
+/* The forms of --env. A shell's must survive an unquoted eval $(...), which splits it at blanks and expands globs. */
 #include "print.h"
 
 void print_sh(struct output *out, const struct report *report)
@@ -49,4 +49,19 @@ void print_fish(struct output *out, const struct report *report)
 	buf_add(&out->text, guarded ? "else; true;\n" : "");
 	print_fish_changes(&out->text, report);
 	buf_add(&out->text, guarded ? "end;\n" : "");
+}
+
+void print_drop_in(struct output *out, const struct report *report)
+{
+	buf_add(&out->text, "[Service]\n");
+	for (size_t i = 0; i < report->export_count; i++)
+		buf_printf(&out->text, "%s\n", quote_systemd(report->exports[i].name, report->exports[i].value));
+	if (report->passage.groups.count)
+		buf_printf(&out->text, "SupplementaryGroups=%s\n", list_join(&report->passage.groups, " "));
+}
+
+void print_plain(struct output *out, const struct report *report)
+{
+	for (size_t i = 0; i < report->export_count; i++)
+		buf_printf(&out->text, "%s=%s\n", report->exports[i].name, report->exports[i].value);
 }

@@ -31,7 +31,7 @@ static void print_summary(struct output *out, const struct report *report)
 		buf_item(&line, " and ", text_count(report->warning_count, "warning"));
 	buf_add(&line, line.length ? "." : "No fault found.");
 	for (size_t i = 0; i < report->gpu_count; i++)
-		if (report->gpus[i].fate->status == STATUS_READY)
+		if (report->gpus[i].fate->status == STATUS_READY && report->gpus[i].level != HEALTH_FAILED)
 			ready[count++] = report->gpus[i].fate->index;
 	if (report->top.ready_count.known)
 		buf_printf(&line, " %s %s ready.", count ? gpus_text(ready, count) : "No GPU",
@@ -53,9 +53,8 @@ void print_findings(struct output *out, const struct report *report)
 			print_fix(out, report, finding);
 		buf_char(&out->text, '\n');
 	}
-	if (report->offers_exports) {
-		print_wrapped(out, "",
-			      "An export ends with its shell. To make it last, add it to ~/.bashrc or the like.");
+	if (report->offers_exports && how_exports_last(report->machine)) {
+		print_wrapped(out, "", how_exports_last(report->machine));
 		buf_char(&out->text, '\n');
 	}
 	for (size_t i = 0; i < report->sound.count; i++) {

@@ -168,10 +168,22 @@ static const char *rocm_text(const struct report *report)
 	if (!report->top.rocm_status)
 		return "unknown";
 	if (!rocm->dir)
-		return install_status(rocm) == ROCM_ABSENT ? "none found" : "assumed, by --targets";
+		return rocm->assumed ? "assumed, by --targets" : rocm->as_linked ? "it loads none" : "none found";
 	return text_format("%s%sin %s%s%s%s", rocm->version ? rocm->version : "", rocm->version ? " " : "", rocm->dir,
 			   rocm->version ? "" : " (version unknown)", install_flaw(rocm) ? ", " : "",
 			   install_flaw(rocm) ? report->top.rocm_status : "");
+}
+
+static const char *program_text(const struct report *report)
+{
+	const struct subject *subject = &report->machine->subject;
+	const char *targets = report->top.program_targets;
+	const struct list names = text_words(targets, ",");
+
+	return text_format("%s%s%s%s%s", report->top.program,
+			   subject->pid ? text_format(", as process %" PRIu32, subject->pid) : "",
+			   subject->pid && !subject->holds_kfd ? " (its device cgroup cannot be seen)" : "",
+			   targets ? ", with code for " : "", list_join(&names, " "));
 }
 
 static void print_overrides(struct output *out, const struct report *report)
@@ -202,6 +214,8 @@ static void print_system(struct output *out, const struct report *report)
 {
 	buf_char(&out->text, '\n');
 	print_wrapped(out, "Driver   ", driver_text(report));
+	if (report->top.program)
+		print_wrapped(out, "Program  ", program_text(report));
 	print_wrapped(out, "ROCm     ", rocm_text(report));
 	print_overrides(out, report);
 	if (report->verdict.withheld_count && report->verdict.withheld_count < report->machine->gpu_count)
@@ -224,35 +238,41 @@ static void print_changes(struct output *out, const struct report *report)
 	for (size_t i = 0; i < report->export_count; i++) {
 		const struct export_row *row = &report->exports[i];
 
-		buf_printf(&out->text, "  %s\n", change_command(&(struct change){ row->name, row->value }));
+		buf_printf(&out->text, "  %s\n",
+			   quote_terminal(change_text(report->machine, &(struct change){ row->name, row->value })));
 		print_wrapped(out, "      ", row->reason);
 	}
 }
 
 static void print_next(struct output *out, const struct report *report)
 {
+	const struct machine *m = report->machine;
+	const char *options = out->narrowed ? ", given the same options" : "";
 	struct list ids = { 0 };
 
 	for (size_t i = 0; i < report->finding_count; i++)
 		if (report->findings[i].level != SEVERITY_NOTE)
 			list_add_once(&ids, report->findings[i].id);
-
 	if (report->wants_doctor)
 		print_wrapped(out, "Next: ",
-			      text_format("gpuinfo --doctor says what is wrong%s, and what to do.",
+			      text_format("%s says what is wrong%s, and what to do.", doctor_command(m),
 					  ids.count ? text_format(" (%s)", list_join(&ids, ", ")) : ""));
-	if (report->offers_exports)
+	if (report->offers_exports && m->subject.unit)
+		buf_printf(&out->text,
+			   "Next: this command puts them in a drop-in and restarts the service%s:\n\n  %s\n", options,
+			   quote_terminal(exports_command(m)));
+	else if (report->offers_exports)
 		print_wrapped(out, "Next: ",
-			      text_format("eval $(gpuinfo --env) applies these exports%s. To make them last, add that "
-					  "line to ~/.bashrc or the like.",
-					  out->narrowed ? ", given the same options" : ""));
+			      text_format("%s %s these exports%s. %s", exports_command(m),
+					  m->subject.pid ? "prints" : "applies", options, how_exports_last(m)));
 	else if (!report->wants_doctor && !report->verdict.usable_count)
 		buf_add(&out->text, "Nothing to do: programs will use the CPU.\n");
 	else if (!report->wants_doctor)
 		print_wrapped(out, "Ready: ",
-			      report->verdict.earlier.count ? "this shell has the exports. To make them last, have "
-							      "eval $(gpuinfo --env) in ~/.bashrc or the like."
-							    : "there is nothing to export.");
+			      report->verdict.earlier.count && !m->subject.pid
+				      ? text_format("this shell has the exports of %s. %s", exports_command(m),
+						    how_exports_last(m))
+				      : "there is nothing to export.");
 }
 
 static void print_overview(struct output *out, const struct report *report)

@@ -19,12 +19,12 @@ static const struct device *node_at(const struct machine *m, size_t i)
 	return i ? &m->gpus[i - 1].render : &m->kfd;
 }
 
-static const char *first_refused(const struct machine *m, const struct rights *rights)
+static struct device first_refused(const struct machine *m, const struct rights *rights)
 {
 	for (size_t i = 0; i <= m->gpu_count; i++)
 		if (node_at(m, i)->has_owner && !rights_allow(rights, node_at(m, i), MAY_READ | MAY_WRITE))
-			return node_at(m, i)->path;
-	return NULL;
+			return *node_at(m, i);
+	return (struct device){ 0 };
 }
 
 /* A field of a line of /etc/passwd or /etc/group, counted from 0. */
@@ -87,7 +87,9 @@ static struct num look_up(struct reader *r, struct query *query)
 
 static void add_account(struct machine *m, const char *unit, const char *user, const struct rights *rights)
 {
-	*APPEND(m->accounts, m->account_count) = (struct account){ unit, user, rights->uid, first_refused(m, rights) };
+	const struct device refused = first_refused(m, rights);
+
+	*APPEND(m->accounts, m->account_count) = (struct account){ unit, user, rights->uid, refused.path, refused.gid };
 }
 
 static void read_sudo_user(struct reader *r)

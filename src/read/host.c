@@ -67,7 +67,7 @@ static void keep_group(const char *line, struct buf *kept, void *machine)
 		   list_has(&members, m->host.user) ? m->host.user : "");
 }
 
-static void read_accounts(struct reader *r)
+void host_read_groups(struct reader *r)
 {
 	struct host *host = &r->machine->host;
 	const struct list accounts = kept_lines(r, "/etc/passwd", keep_account);
@@ -217,7 +217,6 @@ void host_read(struct reader *r)
 
 	if (text_same(scan_number(first_line(r, "/sys/class/kfd/kfd/dev"), 10, &major), ":0"))
 		host->kfd_major = KNOWN(major);
-	read_accounts(r);
 	sandbox_read(r);
 	host->distribution = read_distribution(r);
 	host->is_x86_64 = text_same(r->root->identity.cpu, "x86_64");

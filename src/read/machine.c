@@ -89,7 +89,9 @@ struct reader machine_read(struct root *root, uint32_t needs, const char *what, 
 	struct reader r = { .root = root, .machine = machine, .needs = needs };
 
 	*machine = (struct machine){ .from_format_1 = root->capture && root->capture->version == 1 };
-	if (subject_is_named(what))
+	if (what && machine->from_format_1)
+		read_refuse(&r, (struct problem){ PROBLEM_OLD_CAPTURE, what });
+	else if (subject_is_named(what))
 		subject_read(&r, what);
 	if (machine->refusal.code)
 		return (struct reader){ .root = root, .machine = machine };
@@ -110,6 +112,8 @@ struct reader machine_read(struct root *root, uint32_t needs, const char *what, 
 
 	if (r.needs & (NEED_HEALTH | NEED_COUNTERS))
 		health_read(&r);
+	if (r.needs & (NEED_GROUPS | NEED_HOST))
+		host_read_groups(&r);
 	if (r.needs & NEED_HOST)
 		host_read(&r);
 	if ((r.needs & NEED_HOST) && !machine->subject.pid && !machine->from_format_1)

@@ -83,6 +83,7 @@ void products_offer(struct name_search *search);
 void health_read(struct reader *r);
 
 /* host.c, sandbox.c and vulkan.c */
+void host_read_groups(struct reader *r);
 void host_read(struct reader *r);
 void sandbox_read(struct reader *r);
 void vulkan_read(struct reader *r);

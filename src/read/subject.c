@@ -67,6 +67,11 @@ static int read_environment(struct reader *r, const struct task *subject)
 			break;
 		m->subject.env_unknown = root_environment(r->root, path_join(task.dir, "environ"), &m->env) != 0;
 	}
+	if (m->subject.env_unknown && (error == ERR_MALFORMED || error_is_absence(error))) {
+		read_fault(r, (struct problem){ PROBLEM_NO_ENVIRONMENT, path_join(subject->dir, "environ") })
+			->may_pass = true;
+		m->unsure = true;
+	}
 	return error == ERR_MALFORMED ? 0 : error;
 }
 

@@ -12,15 +12,16 @@ void list_exports(struct report *report)
 	const char *why_none = reason_for_no_gpu(v);
 
 	for (size_t i = 0; i < v->change_count; i++)
-		add_export(report, v->changes[i].name, v->changes[i].value, NULL);
+		add_export(report, v->changes[i].name, v->changes[i].value, reason_for_change(v, &v->changes[i]));
 	if (!text_same(v->ledger, env_get(&v->machine->env, VAR_LEDGER)))
-		add_export(report, VAR_LEDGER, v->ledger, NULL);
-	add_export(report, "GPUINFO_BACKEND", report->top.backend, NULL);
-	add_export(report, "GPUINFO_COUNT", text_format("%zu", v->usable_count), NULL);
+		add_export(report, VAR_LEDGER, v->ledger, "lets the next run tell these exports from your own");
+	add_export(report, "GPUINFO_BACKEND", report->top.backend, "rocm if a GPU is usable, else cpu");
+	add_export(report, "GPUINFO_COUNT", text_format("%zu", v->usable_count), "the number of usable GPUs");
 	if (v->unproven)
-		report->unmet = "no exports are right for this machine; see gpuinfo --doctor";
+		report->unmet =
+			text_format("no exports are right for this machine; see %s", doctor_command(v->machine));
 	if (why_none)
-		report->remark = text_format("no AMD GPU is usable: %s (see gpuinfo --doctor)", why_none);
+		report->remark = text_format("no AMD GPU is usable: %s (see %s)", why_none, doctor_command(v->machine));
 }
 
 static bool wants_doctor(const struct report *report)

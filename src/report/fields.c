@@ -48,6 +48,9 @@ static const struct field machine_fields[] = {
 	{ M(rocm_version, F_VERSION), .needs = NEED_ROCM, .help = "its release, where that is recorded" },
 	{ M(rocm_targets, F_LIST), .shapes = TARGET_SHAPES, .needs = NEED_TARGETS,
 	  .help = "the targets that its rocBLAS can serve" },
+	{ M(program, F_TEXT), .help = "what --for judged, as a path" },
+	{ M(program_targets, F_LIST), .shapes = TARGET_SHAPES, .needs = NEED_ROCM,
+	  .help = "the targets for which it has GPU code of its own" },
 	{ 0 },
 };
 
@@ -193,6 +196,13 @@ static const struct field process_fields[] = {
 	{ 0 },
 };
 
+static const struct field export_fields[] = {
+	{ FIELD(export_row, name, F_TEXT), .help = "the variable" },
+	{ FIELD(export_row, value, F_TEXT), .help = "its new value; null to unset it" },
+	{ FIELD(export_row, reason, F_TEXT), .help = "why, in words" },
+	{ 0 },
+};
+
 const struct schema machine_schema = { "Machine keys", NULL, NULL, machine_fields, sizeof(struct machine_row) },
 		    gpu_schema = { "GPU keys", "gpus", "gpu", gpu_fields, sizeof(struct gpu_row) },
 		    other_schema = { "Devices with no KFD node", "others", "other", other_fields,
@@ -203,13 +213,15 @@ const struct schema machine_schema = { "Machine keys", NULL, NULL, machine_field
 		    check_schema = { "--check", "checks", "check", check_fields, sizeof(struct check_row) },
 		    card_schema = { "--topology", "cards", "card", card_fields, sizeof(struct card_row) },
 		    process_schema = { "--processes", "processes", "process", process_fields,
-				       sizeof(struct process_row) };
+				       sizeof(struct process_row) },
+		    export_schema = { "--env --json", "exports", "export", export_fields, sizeof(struct export_row) };
 
 const struct schema *schema_at(size_t i)
 {
 	static const struct schema *const schemas[] = { &machine_schema, &gpu_schema,     &other_schema,
 							&finding_schema, &install_schema, &outcome_schema,
-							&check_schema,   &card_schema,    &process_schema };
+							&check_schema,   &card_schema,    &process_schema,
+							&export_schema };
 
 	return i < COUNT(schemas) ? schemas[i] : NULL;
 }

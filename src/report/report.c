@@ -147,6 +147,7 @@ static void fill_top(struct report *report)
 {
 	const struct machine *m = report->machine;
 	struct machine_row *top = &report->top;
+	const struct targets own = code_own_targets(&m->code);
 	struct targets targets = { 0 };
 
 	top->ready_count = top->usable_memory_total = top->usable_memory_free = KNOWN(0);
@@ -171,7 +172,11 @@ static void fill_top(struct report *report)
 	top->rocm_status = rocm_status_name(install_status(&m->rocm));
 	top->rocm_dir = m->rocm.dir;
 	top->rocm_version = m->rocm.version;
-	top->rocm_targets = install_status(&m->rocm) == ROCM_ABSENT ? NULL : targets_text(&m->code.targets, ",");
+	top->rocm_targets = install_status(&m->rocm) == ROCM_ABSENT || m->code.needs_no_blas
+				    ? NULL
+				    : targets_text(&m->code.targets, ",");
+	top->program = m->program.path;
+	top->program_targets = m->program.path && own.count ? targets_text(&own, ",") : NULL;
 	count_cards(report);
 }
 
@@ -224,6 +229,7 @@ struct section report_section(const struct report *report, const struct schema *
 		{ &check_schema, report->checks, report->check_count },
 		{ &card_schema, report->cards, report->card_count },
 		{ &process_schema, report->processes, report->process_count },
+		{ &export_schema, report->exports, report->export_count },
 	};
 
 	for (size_t i = 0; i < COUNT(sections); i++)

@@ -9,7 +9,7 @@
 
 struct machine_row {
 	const char *backend, *vendors, *gfx_targets, *driver, *driver_version, *kernel;
-	const char *rocm_status, *rocm_dir, *rocm_version, *rocm_targets;
+	const char *rocm_status, *rocm_dir, *rocm_version, *rocm_targets, *program, *program_targets;
 	struct num gpu_count, usable_count, ready_count, card_count, model_count, withheld_count, other_count,
 		error_count;
 	struct num usable_memory_total, usable_memory_free;
@@ -75,7 +75,7 @@ struct export_row {
 	const char *name, *value, *reason; /* a NULL value unsets */
 };
 
-/* The flags with which a container gets its GPUs. */
+/* What a container or a service is given, so that it gets its GPUs. */
 struct passage {
 	struct list devices, groups, variables;
 	bool keeps_groups;
@@ -132,7 +132,7 @@ struct schema {
 };
 
 extern const struct schema machine_schema, gpu_schema, other_schema, finding_schema, install_schema, outcome_schema,
-	check_schema, card_schema, process_schema;
+	check_schema, card_schema, process_schema, export_schema;
 
 const struct schema *schema_at(size_t i); /* NULL past the last */
 const struct field *field_find(const struct schema *schema, const char *key);
@@ -199,9 +199,21 @@ uint32_t condition_needs(const struct condition *condition); /* within --check *
 void check_conditions(struct report *report, const struct report *unopened, const struct condition *conditions,
 		      size_t count);
 
+/* ---- commands.c: how exports reach what is judged ---- */
+
+const char *doctor_command(const struct machine *machine);
+const char *exports_command(const struct machine *machine); /* that applies what --env recommends */
+const char *changes_command(const struct machine *machine, const struct change *changes, size_t count);
+const char *change_text(const struct machine *machine, const struct change *change);
+const char *how_exports_last(const struct machine *machine); /* NULL if they do so by themselves */
+
 /* ---- What single modes add, a file for each ---- */
 
 void list_exports(struct report *report);
+void list_drop_in(struct report *report);
+void list_plain(struct report *report);
+/* The groups that a unit needs beyond its account's. The machine becomes what it will be after a restart with them. */
+struct list service_join(struct machine *machine);
 void list_next_steps(struct report *report);
 void list_installs(struct report *report);
 void list_cards(struct report *report);

@@ -250,3 +250,47 @@ bool install_read(struct loader *l, struct install *install, const char *compani
 	install->missing = s.map.missing && !install_is_library(s.map.missing) ? s.map.missing : NULL;
 	return true;
 }
+
+/* With two releases in one directory, the comgr that HIP opens is that of its own. */
+static struct lookup find_opened(struct survey *s, enum library library)
+{
+	const char *dir = path_dir(s->core[LIB_HIP].file->path);
+
+	version_read(s->reader, s->install);
+	const char *name = text_format("%s.%" PRIu32, stems[library],
+				       library == LIB_HSA ? 1 : release_comgr_major(s->install->hip.oldest));
+	const struct lookup beside = loader_open(s->loader, path_join(dir, name));
+
+	return beside.file ? beside : find_unnamed(s, library);
+}
+
+/* Where a process holds two of a library, the first one's symbols win. */
+void install_read_linked(struct link_map *map, struct install *install)
+{
+	struct reader *r = map->loader->reader;
+	struct survey s = { .reader = r, .loader = map->loader, .install = install, .map = *map };
+
+	for (enum library library = 0; library < LIB_COUNT; library++) {
+		for (size_t i = 0; i < s.map.count && !s.core[library].file; i++)
+			if (version_part(path_base(s.map.files[i].file->path), library))
+				s.core[library] = s.map.files[i];
+		const bool is_opened = !s.core[library].file && library > LIB_HIP && s.core[LIB_HIP].file;
+		const struct lookup found =
+			is_opened ? find_opened(&s, library) : (struct lookup){ s.core[library].file };
+
+		if (is_opened && !found.file)
+			link_blame_lookup(&s.map, &found, stems[library], NULL);
+		install->files[library] = found.file ? found.file->path : NULL;
+		if (found.file && library <= LIB_HSA && (library == LIB_HIP || !install->dir))
+			(void)root_resolve(r->root, path_dir(found.file->path), &install->dir);
+	}
+	install->runs = install->dir && !s.map.problem.code;
+	install->loaded[LIB_HSA] = install->loaded[LIB_COMGR] = NULL;
+	if (install->dir)
+		version_read(r, install);
+	if (install->files[LIB_ROCBLAS])
+		kernels_read(r, install);
+	link_blame(&s.map, install->problem);
+	install->problem = s.map.problem;
+	install->missing = s.map.missing;
+}

@@ -61,11 +61,11 @@ static void add_split(struct reader *r, const char *file, bool is_own, const str
 	add_part(r, file, is_own, bundle, 1);
 }
 
-void parts_add_file(struct reader *r, const char *file, bool is_own)
+void parts_add_file(struct reader *r, const char *file, bool is_own, bool uses_hip)
 {
 	struct offload offload;
 
-	if (read_checked(r, file, root_offload(r->root, file, &offload)))
+	if (read_checked(r, file, root_offload(r->root, file, &offload)) && uses_hip)
 		add_part(r, file, is_own, &unreadable, 1);
 	else if (offload.kpack_paths.count)
 		add_split(r, file, is_own, &offload.kpack_paths);
@@ -94,5 +94,5 @@ void parts_add_torch(struct reader *r, bool embedded_too)
 	if (python->torch_is_split)
 		add_split(r, library, true, &packs);
 	else if (embedded_too)
-		parts_add_file(r, library, true);
+		parts_add_file(r, library, true, true);
 }

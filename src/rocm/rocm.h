@@ -6,6 +6,11 @@
 
 /* search.c: fills the installs, the one in use and the code. With `named`, it looks nowhere else. */
 void rocm_read(struct reader *r, const char *named);
+bool rocm_read_wheels(struct reader *r, const struct list *sites); /* looks there alone; false if they have none */
+struct list rocm_bundled_with(struct reader *r, const char *file); /* where its application keeps a ROCm for it */
+
+/* program.c: the same for what --for names, with machine->program and the program's own code. */
+void program_read(struct reader *r, const char *what);
 
 /* loader.c: finds libraries as ld.so would */
 /* A shared library that has been opened. */
@@ -69,6 +74,16 @@ void link_reserve(struct link_map *map, const struct library_file *file); /* it 
 void link_add(struct link_map *map, struct loaded loaded);
 void link_follow(struct link_map *map); /* adds what the files need, and goes on past a fault */
 
+/* applications.c */
+/* Follows a program's files, and the back end that it would open. Notes what it learns in machine->program. */
+void applications_load(struct link_map *map);
+bool applications_know(const struct library_file *file); /* as a program or a library that opens a back end */
+
+/* linked.c */
+/* Reads the ROCm and the code that this file loads, beside those that a process has mapped. False if no ROCm shows. */
+bool linked_read(struct loader *l, const struct library_file *file, const struct list *mapped);
+bool linked_needs(const struct library_file *file, const char *stem);
+
 /* python.c */
 const char *command_find(struct reader *r, const char *name);            /* on PATH; NULL if it is not there */
 const char *python_find(struct reader *r, const char *name);             /* the same, but through pyenv's shims */
@@ -78,11 +93,13 @@ struct list python_shared_sites(struct reader *r, const char *interpreter); /* t
 bool python_read_torch(struct reader *r, const char *site); /* fills machine->python, if the site has a torch */
 
 /* parts.c */
-void parts_add_file(struct reader *r, const char *file, bool is_own); /* to the machine's code */
+/* Adds to the machine's code. A file that cannot be read has unknown code if it uses HIP, and else none. */
+void parts_add_file(struct reader *r, const char *file, bool is_own, bool uses_hip);
 void parts_add_torch(struct reader *r, bool embedded_too);
 
-#define LEMONADE_HOMES                                                                                                 \
-	"$LEMONADE_CACHE_DIR $CACHE_DIRECTORY $XDG_CACHE_HOME/lemonade $HOME/.cache/lemonade /var/cache/lemonade"
+#define IN_LEMONADE(below)                                                                                             \
+	"$LEMONADE_CACHE_DIR" below " $CACHE_DIRECTORY" below " $XDG_CACHE_HOME/lemonade" below                        \
+	" $HOME/.cache/lemonade" below " /var/cache/lemonade" below
 
 /* places.c: the directories that a pattern names, the newest release first. See there. */
 struct list places_find(struct reader *r, const char *patterns, const char *exe_dir, const char *library_dir);
@@ -91,6 +108,7 @@ struct list places_find(struct reader *r, const char *patterns, const char *exe_
 bool install_is_library(const char *name);
 /* The caller sets dir, origin and is_private. Returns false if the directory has no ROCm library. */
 bool install_read(struct loader *l, struct install *install, const char *companion_dir);
+void install_read_linked(struct link_map *map, struct install *install); /* dir stays NULL without HIP or HSA */
 void version_read(struct reader *r, struct install *install);
 const char *version_of_torch(struct reader *r, const char *torch_dir);
 void kernels_read(struct reader *r, struct install *install);

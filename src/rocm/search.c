@@ -284,18 +284,18 @@ static void try_nix_and_ollama(struct search *s)
 	}
 }
 
+static const struct {
+	const char *origin, *homes, *places;
+} bundles[] = {
+	{ "lemonade", IN_LEMONADE(""),
+	  "$EXE/bin/therock/*/lib $EXE/bin/therock-wheels/*/lib/python3*/site-packages/_rocm_sdk_*/lib "
+	  "$EXE/bin/therock-wheels/*/*/lib/python3*/site-packages/_rocm_sdk_*/lib $EXE/bin/llamacpp/rocm*" },
+	{ "lmstudio", "$HOME/.lmstudio $HOME/.cache/lm-studio",
+	  "$EXE/extensions/backends/vendor/linux-llama-rocm-vendor*" },
+};
+
 static void try_bundles(struct search *s)
 {
-	static const struct {
-		const char *origin, *homes, *places;
-	} bundles[] = {
-		{ "lemonade", LEMONADE_HOMES,
-		  "$EXE/bin/therock/*/lib $EXE/bin/therock-wheels/*/lib/python3*/site-packages/_rocm_sdk_core/lib "
-		  "$EXE/bin/therock-wheels/*/*/lib/python3*/site-packages/_rocm_sdk_core/lib $EXE/bin/llamacpp/rocm*" },
-		{ "lmstudio", "$HOME/.lmstudio $HOME/.cache/lm-studio",
-		  "$EXE/extensions/backends/vendor/linux-llama-rocm-vendor*" },
-	};
-
 	s->in_bundles = true;
 	for (size_t i = 0; i < COUNT(bundles); i++) {
 		const struct list homes = places_find(s->reader, bundles[i].homes, NULL, NULL);
@@ -310,11 +310,24 @@ static void try_bundles(struct search *s)
 	}
 }
 
+/* The application's home is found from the file, since it may be another account's. */
+struct list rocm_bundled_with(struct reader *r, const char *file)
+{
+	const char *below = strstr(file, "/bin/llamacpp/");
+	struct list dirs = { 0 };
+
+	below = below ? below : strstr(file, "/extensions/backends/");
+	for (size_t i = 0; i < COUNT(bundles) && below && !dirs.count; i++)
+		dirs = places_find(r, bundles[i].places, text_copy(file, (size_t)(below - file)), NULL);
+	return dirs;
+}
+
 static void try_everywhere(struct search *s)
 {
 	const char *exe = s->reader->root->identity.exe;
 
-	try_python(s);
+	if (!s->reader->machine->python.is_searched)
+		try_python(s);
 	try_variables(s);
 	s->origin = "executable";
 	if (exe && !text_in(path_dir(exe), "/usr/bin /usr/sbin /bin /sbin")) { /* large, and never home to a library */
@@ -358,18 +371,13 @@ static void try_named(struct search *s, const char *given)
 		try_packages(s, dir);
 }
 
-void rocm_read(struct reader *r, const char *named)
+static void settle(const struct search *s)
 {
-	struct machine *m = r->machine;
-	struct search s = { .reader = r, .loader = loader_start(r) };
+	struct machine *m = s->reader->machine;
 
-	if (named)
-		try_named(&s, named);
-	else
-		try_everywhere(&s);
-	if (s.found) { /* what went wrong in the places that rank below it does not touch the verdict */
-		m->fault_count = s.fault_count;
-		m->unsure = s.unsure;
+	if (s->found) { /* what went wrong in the places that rank below it does not touch the verdict */
+		m->fault_count = s->fault_count;
+		m->unsure = s->unsure;
 	}
 	/* The first complete one. Without any, the first of all, so that its fault is the one reported. */
 	for (size_t i = m->install_count; i--;)
@@ -377,4 +385,25 @@ void rocm_read(struct reader *r, const char *named)
 		    (install_status(&m->installs[i]) == ROCM_COMPLETE || install_status(&m->rocm) != ROCM_COMPLETE))
 			m->rocm = m->installs[i];
 	machine_use_rocm(m, m->rocm);
+}
+
+void rocm_read(struct reader *r, const char *named)
+{
+	struct search s = { .reader = r, .loader = loader_start(r) };
+
+	if (named)
+		try_named(&s, named);
+	else
+		try_everywhere(&s);
+	settle(&s);
+}
+
+bool rocm_read_wheels(struct reader *r, const struct list *sites)
+{
+	struct search s = { .reader = r, .loader = loader_start(r), .origin = "--for", .in_environment = true };
+
+	for (size_t i = 0; i < sites->count && !r->machine->install_count; i++)
+		try_packages(&s, sites->items[i]);
+	settle(&s);
+	return r->machine->install_count;
 }

@@ -137,6 +137,15 @@ static void read_file_names(struct reader *r, struct install *install)
 	install->hsa = hsa_releases(&hsa, install->hip);
 }
 
+/* Where two releases share a directory, its version file may speak of the other. */
+static bool fits_soname(const char *version, const char *hip_file)
+{
+	const struct numbers release = scan_numbers(version), hip = numbers_in_name(hip_file);
+	const struct releases range = releases_of_hip(hip.at[0], UNKNOWN);
+
+	return !range.oldest || (release.at[0] >= range.oldest / 100 && release.at[0] <= range.newest / 100);
+}
+
 void version_read(struct reader *r, struct install *install)
 {
 	const char *dir = install->files[LIB_HIP] ? path_dir(install->files[LIB_HIP]) : install->dir;
@@ -144,6 +153,8 @@ void version_read(struct reader *r, struct install *install)
 	if (!text_same(dir, install->dir))
 		dir = real_file(r, dir);
 	install->version = from_info_file(r, dir);
+	if (install->version && install->as_linked && !fits_soname(install->version, install->files[LIB_HIP]))
+		install->version = NULL;
 	if (!install->version)
 		install->version = from_wheel(r, dir);
 	if (!install->version)

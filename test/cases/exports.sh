@@ -191,7 +191,7 @@ lacks "$out" PATH
 
 t 'a failure makes the eval fail'
 with
-for arguments in '--gpu 9' '--pick 5' --json --redact --bogus; do
+for arguments in '--gpu 9' '--pick 5' --kv --redact --bogus; do
 	# shellcheck disable=SC2086 # words
 	g --env $arguments
 	is "$out" 'false;'

@@ -52,6 +52,9 @@ machine 'gpu mi300x; for file in "ras/umc_err_count ue:\x201\x0ace:\x202" "ras/g
 	"aer_dev_fatal TOTAL_ERR_FATAL\x200" "gpu_metrics uud" "vbios_version 113-A" "fw_version/smc_fw_version 0x1" "local_cpulist 0-3"; do
 	printf "%s\n" "value $device/$file"; done'
 agrees
+t 'a program'
+machine 'gpu 780m; ollama; echo program /usr/local/bin/ollama'
+agrees
 t 'no ROCm and no access'
 machine 'gpu mi210; echo device /dev/kfd mode=660 uid=0 gid=44 access=EACCES'
 agrees

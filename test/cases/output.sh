@@ -10,7 +10,7 @@ machine 'gpus raphael rx6700xt; rocm 6.4.0'
 g
 has "$out" '1   AMD Radeon RX 6700 XT    gfx1031 12.0 GiB 11.0 GiB   7%  45C   21W needs-env'
 holds test "$(widest)" -le 80
-has "$(flat "$out")" 'Next: eval $(gpuinfo --env) applies these exports. To make them last, add that line to ~/.bashrc'
+has "$(flat "$out")" 'Next: eval $(gpuinfo --env) applies these exports. To make exports last, add the line to ~/.bashrc'
 lacks "$out" "$(printf '\033')"
 vars=COLUMNS=120
 g

@@ -5,16 +5,6 @@
 
 SERVICES=/sys/fs/cgroup/system.slice
 
-process() { # PID PARENT UID GROUPS CGROUP [NAME=value...]
-	text "/proc/$1/status" "PPid: $2" "Uid: 1 1 1 $3" "Gid: 1 1 1 $3" "Groups: $4" "CapEff: ${capabilities-0}"
-	text "/proc/$1/cgroup" "0::$5"
-	printf '%s\n' "in /proc/$1" 'link exe /srv/app' 'link root /' 'link cwd /srv' 'text maps'
-	shift 5
-	printf 'environ environ'
-	for setting; do printf ' set=%s' "$setting"; done
-	echo
-}
-
 desktop() { # SUBJECT [COMMANDS]
 	variant "gpu rx6700xt; rocm 6.4.0; echo program $1
 		echo elf /srv/app 62 64 type=pie needs=libamdhip64.so.6 needs=libhipblas.so.2; echo runnable /srv/app; ${2-}"
@@ -35,7 +25,8 @@ value status ready
 for parent in "1 0 998 109 /" "8 1 0 109 /" "8 1 998 109 /other.service"; do
 	desktop pid:9 "process $parent $cure; process 9 ${parent%% *} 998 109 /; blanked"
 	g --get status
-	lacks "$out" ready
+	is "$out" ''
+	refuses 3 'blanked it' --env=plain
 done
 
 t "its access follows from its ids, the mode and the ACL, whatever the caller's was"

@@ -215,6 +215,27 @@ wheels() { # SITE TARGETS [TORCH'S TARGETS]
 	for each in ${3-$2}; do echo "file $1/torch/.kpack/torch_gfx$each.kpack"; done
 }
 
+# Ollama 0.30 or later, as its installer leaves it.
+ollama() {
+	home=/usr/local/lib/ollama/rocm_v7_2
+	executable /usr/local/bin/ollama
+	executable /usr/local/lib/ollama/llama-server
+	libraries $home '7 3 5 3' .2.70201
+	kernels $home/rocblas/library "$TARGETS_64 950 1150 1151"
+	echo "elf $home/libggml-hip.so 62 64 needs=libamdhip64.so.7 needs=libhipblas.so.3"
+	echo "code $home/libggml-hip.so bundle=3 $(for each in $TARGETS_64 950 1150 1151; do printf 'v6=gfx%s ' "$each"; done)"
+}
+
+process() { # PID PARENT UID GROUPS CGROUP [NAME=value...]
+	text "/proc/$1/status" "PPid: $2" "Uid: 1 1 1 $3" "Gid: 1 1 1 $3" "Groups: $4" "CapEff: ${capabilities-0}"
+	text "/proc/$1/cgroup" "0::$5"
+	printf '%s\n' "in /proc/$1" "link exe ${exe-/srv/app}" 'link root /' 'link cwd /srv' 'text maps'
+	shift 5
+	printf 'environ environ'
+	for setting; do printf ' set=%s' "$setting"; done
+	echo
+}
+
 # Prints a whole capture, from commands such as 'gpus raphael rx6700xt; rocm 6.4.0'.
 capture_of() (
 	printf '%s\n' 'gpuinfo-capture 2' '# A made-up machine.'

@@ -5,7 +5,7 @@ llama-bench runs over the mock, on a model of zeros: it loads its own kernels an
 env: after --env it runs on all the usable GPUs, on every card and on mixed machines, wherever the backend is rocm.
 for: `--for llama-bench` says on which cards it runs, before and after --env, also with experimental's hipBLAS unpacked beside
      it; and program_targets is what llvm-readobj lists.
-Needs root, and 6 GB in the cache.
+Needs root, and 7.5 GB in the cache.
 """
 import argparse
 import collections

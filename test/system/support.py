@@ -34,6 +34,11 @@ def scratch():
     return path
 
 
+def podman_in(store):
+    return ["podman", "--root", store / "root", "--runroot", store / "run", "--tmpdir", store / "tmp", "--storage-driver", "vfs",
+            "--cgroup-manager", "cgroupfs", "--events-backend", "none"]
+
+
 def new_root(machine, *installs):
     path = scratch()
     run(SHARED / "mkroot", path, machine, *installs)

@@ -1,0 +1,55 @@
+/* Findings about what this verdict does not cover: other accounts, and what files cannot show of another process. */
+#include "doctor.h"
+
+#include <inttypes.h>
+
+static struct advice join(const struct doctor *d, const struct account *account)
+{
+	const struct group group = host_group(&d->machine->host, account->refused_gid);
+
+	if (!text_is_name(account->user, ".-@") || !text_is_name(group.name, ".-") || !group_is_joinable(group))
+		return (struct advice){ " Run the doctor without sudo to see why.", "gpuinfo --doctor", true };
+	return (struct advice){ " After joining its group, log in again.",
+				text_format("sudo usermod -aG %s %s", group.name, account->user) };
+}
+
+static void examine_account(struct doctor *d, const struct account *account)
+{
+	const struct machine service = { .subject.unit = account->unit, .program.word = account->unit };
+	const char *user = account->user ? account->user : text_format("uid %" PRIu32, account->uid);
+	const char *lead =
+		account->unit
+			? text_format("This verdict does not cover %s, which runs as %s with variables and a ROCm of "
+				      "its own.",
+				      account->unit, user)
+			: text_format("Under sudo, this verdict does not cover %s, who has other variables and rights.",
+				      user);
+	struct advice advice = { "", doctor_command(&service), true };
+
+	if (account->refused)
+		advice = account->unit ? (struct advice){ " The command gives the service the group and the variables "
+							  "that it needs, and restarts it.",
+							  exports_command(&service) }
+				       : join(d, account);
+	doctor_advise(d, FINDING_OTHER_ACCOUNT, account->refused ? SEVERITY_WARNING : SEVERITY_NOTE, NULL,
+		      account->refused ? text_format("%s That account may not open %s, so it gets no GPU.", lead,
+						     account->refused)
+				       : lead,
+		      advice);
+}
+
+void doctor_accounts(struct doctor *d)
+{
+	const struct machine *m = d->machine;
+
+	for (size_t i = 0; i < m->account_count; i++)
+		examine_account(d, &m->accounts[i]);
+	if (m->subject.pid && !m->subject.holds_kfd)
+		doctor_look(d, FINDING_OTHER_ACCOUNT, SEVERITY_NOTE, NULL,
+			    "Files cannot show whether the device cgroup or a security module of another process "
+			    "refuses the GPUs. This verdict assumes that they do not.",
+			    m->subject.unit
+				    ? text_format("systemctl %sshow -p DevicePolicy,DeviceAllow,PrivateDevices -- %s",
+						  m->subject.in_user_unit ? "--user " : "", quote_sh(m->subject.unit))
+				    : NULL);
+}

@@ -1,0 +1,87 @@
+/* The exports for what does not inherit this environment: a unit's drop-in, and a file of plain lines. */
+#include "report.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+static void join_for(const struct host *host, struct device *device, struct list *groups)
+{
+	const struct group group = host_group(host, device->gid);
+	const bool opens_otherwise = (device->mode & 6) == 6 || device->uid == host->uid || !host->uid ||
+				     !host_is_in_group(host, device->gid);
+
+	if (!device->has_owner || !device->group_opens || !group_is_joinable(group) ||
+	    (device->error ? device->error != EACCES : opens_otherwise))
+		return;
+	device->error = device->access_error = 0;
+	if (!group.lists_user)
+		list_add_once(groups, text_is_name(group.name, ".-") ? group.name : text_format("%" PRIu32, group.gid));
+}
+
+struct list service_join(struct machine *machine)
+{
+	struct list groups = { 0 };
+
+	if (!machine->subject.unit || machine->subject.in_user_unit) /* a user's manager cannot give groups */
+		return groups;
+	machine->gpus = mem_copy(machine->gpus, machine->gpu_count, sizeof *machine->gpus);
+	join_for(&machine->host, &machine->kfd, &groups);
+	for (size_t i = 0; i < machine->gpu_count; i++)
+		join_for(&machine->host, &machine->gpus[i].render, &groups);
+	return groups;
+}
+
+/* Every setting that the plan rests on, changed or not. The user's own library path counts only if it leads to ROCm. */
+static void list_settings(struct report *report, const struct env *from)
+{
+	const struct verdict *v = &report->verdict;
+	struct env before = { 0 }, after = { 0 };
+	size_t count = 0;
+
+	for (size_t i = 0; i < from->count; i++)
+		if (env_is_planned(from->vars[i].name) && !env_get(&v->after, from->vars[i].name))
+			env_set(&before, from->vars[i].name, from->vars[i].value);
+	for (size_t i = 0; i < v->after.count; i++)
+		if (env_is_planned(v->after.vars[i].name))
+			env_set(&after, v->after.vars[i].name, v->after.vars[i].value);
+	if (text_same(env_get(&after, VAR_LIBRARY_PATH), env_get(from, VAR_LIBRARY_PATH)) &&
+	    !env_has_path(&after, report->machine->rocm.dir))
+		env_set(&after, VAR_LIBRARY_PATH, NULL);
+	const struct change *changes = env_changes(&before, &after, &count);
+
+	list_exports(report);
+	report->exports = NULL;
+	report->export_count = 0;
+	for (size_t i = 0; i < count; i++)
+		*APPEND(report->exports, report->export_count) =
+			(struct export_row){ changes[i].name, changes[i].value };
+	if (v->ledger)
+		*APPEND(report->exports, report->export_count) = (struct export_row){ VAR_LEDGER, v->ledger };
+	for (size_t i = 0; i < report->export_count; i++)
+		if (report->exports[i].value && !text_is_utf8(report->exports[i].value))
+			report->unmet = text_format("the value of %s is not UTF-8, which this form cannot hold",
+						    report->exports[i].name);
+}
+
+void list_drop_in(struct report *report)
+{
+	list_settings(report, &report->verdict.own);
+}
+
+void list_plain(struct report *report)
+{
+	const struct env *today = &report->machine->env;
+
+	list_settings(report, today);
+	for (size_t i = 0; i < report->export_count; i++) {
+		const struct export_row *row = &report->exports[i];
+
+		if (!row->value || strpbrk(row->value, "\r\n"))
+			report->unmet = text_format("%s %s, which --env=plain cannot express", row->name,
+						    row->value ? "holds a line break" : "must be unset");
+	}
+	*APPEND(report->exports, report->export_count) = (struct export_row){ "GPUINFO_BACKEND", report->top.backend };
+	*APPEND(report->exports, report->export_count) =
+		(struct export_row){ "GPUINFO_COUNT", text_format("%zu", report->verdict.usable_count) };
+}

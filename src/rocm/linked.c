@@ -1,0 +1,133 @@
+/* Reads the ROCm that one program loads, with the sonames that it was linked with, and the GPU code in its files. */
+#include "rocm.h"
+
+#include <string.h>
+
+/* Their code is not the program's: it may never call them. */
+static bool is_rocms(const char *path)
+{
+	const char *name = path_base(path), *ending = strstr(name, ".so");
+
+	return ending &&
+	       text_in(text_copy(name, (size_t)(ending - name)),
+		       "libamdhip64 libhsa-runtime64 libamd_comgr libhiprtc librocblas libhipblas libhipblaslt "
+		       "librocsolver libhipsolver librocsparse libhipsparse libhipsparselt librocfft libhipfft "
+		       "librocrand libhiprand librccl libMIOpen libmigraphx_device libhiptensor librocalution_hip "
+		       "librocshmem libmagma libaotriton_v2");
+}
+
+bool linked_needs(const struct library_file *file, const char *stem)
+{
+	for (size_t i = 0; i < file->elf.needed.count; i++)
+		if (text_after(file->elf.needed.items[i], stem))
+			return true;
+	return false;
+}
+
+/* Libraries that are there before the loader searches. One that cannot be opened is passed over. */
+static void add_present(struct link_map *map, const struct list *names)
+{
+	const struct search_path paths = map->files[0].paths;
+
+	for (size_t i = 0; i < names->count; i++) {
+		const struct library_file *file = loader_find(map->loader, names->items[i], &paths).file;
+
+		if (file && !list_has(&map->seen, path_base(file->path)) && map->count < MAX_LIST) {
+			link_reserve(map, file);
+			link_add(map, (struct loaded){ file, loader_paths_of(file, &paths) });
+		}
+	}
+}
+
+/* `extra_dir` stands for an entry that is appended to LD_LIBRARY_PATH. */
+static struct link_map map_of(struct loader *l, const struct library_file *file, const struct list *mapped,
+			      const char *extra_dir)
+{
+	const struct list preloads = text_words(env_get(&l->reader->machine->env, "LD_PRELOAD"), ": ");
+	const struct search_path base = { .first = rocm_bundled_with(l->reader, file->path),
+					  .extra = text_words(extra_dir, "") };
+	struct link_map map = { l };
+
+	link_reserve(&map, file);
+	link_add(&map, (struct loaded){ file, loader_paths_of(file, &base) });
+	add_present(&map, mapped);
+	if (mapped->count) /* what they need is among them, or has been removed since */
+		map.followed = map.count;
+	else if (preloads.count <= MAX_LIST)
+		add_present(&map, &preloads);
+	applications_load(&map);
+	return map;
+}
+
+/* An install that has the library which the loader misses, and that may go on its path. */
+static const char *dir_with(struct reader *r, const char *name, const char *hip_dir)
+{
+	struct machine scratch = { .env = r->machine->env,
+				   .gpus = r->machine->gpus,
+				   .gpu_count = r->machine->gpu_count };
+	struct reader search = { r->root, &scratch, NEED_INSTALLS };
+
+	if (hip_dir && read_exists(r, path_join(hip_dir, name)))
+		return hip_dir;
+	rocm_read(&search, NULL);
+	for (size_t i = 0; i < scratch.install_count; i++)
+		if (!scratch.installs[i].is_private && read_exists(r, path_join(scratch.installs[i].dir, name)))
+			return scratch.installs[i].dir;
+	return NULL;
+}
+
+static struct install install_of(struct link_map *map)
+{
+	struct install install = { .origin = "--for", .as_linked = true };
+
+	install_read_linked(map, &install);
+	return install;
+}
+
+static void add_parts(struct reader *r, const struct link_map *map)
+{
+	for (size_t i = 0; i < map->count; i++) {
+		const struct library_file *file = map->files[i].file;
+		const bool is_own = !i || !is_rocms(file->path), uses_hip = linked_needs(file, "libamdhip64.so");
+
+		if ((is_own || (uses_hip && (r->needs & NEED_HOST))) && !(r->machine->python.torch_is_split && !i))
+			parts_add_file(r, file->path, is_own, uses_hip);
+	}
+}
+
+bool linked_read(struct loader *l, const struct library_file *file, const struct list *mapped)
+{
+	struct reader *r = l->reader;
+	struct machine *m = r->machine;
+	struct link_map map = map_of(l, file, mapped, NULL);
+	struct install install = install_of(&map);
+	const bool wants_rocm = install.dir || (map.missing && is_rocms(map.missing));
+	const char *extra_dir =
+		wants_rocm && map.missing && !strchr(map.missing, '/') ? dir_with(r, map.missing, install.dir) : NULL;
+	const struct env own = env_without_ours(&m->env);
+
+	if (extra_dir) {
+		map = map_of(l, file, mapped, extra_dir);
+		install = install_of(&map);
+		install.dir = install.dir ? extra_dir : NULL;
+	}
+	install.needs_path = install.dir && (extra_dir || (mapped->count && env_has_path(&m->env, install.dir) &&
+							   !env_has_path(&own, install.dir)));
+	install.is_private = !install.needs_path && map.count &&
+			     ((m->program.habits & HABIT_OWN_ROCM) || map.files[0].paths.first.count);
+	if (install.needs_path && !install.problem.code)
+		install.problem = loader_can_be_told(install.dir);
+	if (install.missing && is_rocms(install.missing))
+		install.missing = NULL;
+	add_parts(r, &map);
+	if (wants_rocm || install.dir)
+		m->program.built_for = NULL;
+	else if (m->program.built_for || m->program.barred_by)
+		install.problem = (struct problem){ 0 };
+	else if (!install.problem.code)
+		return false;
+	if (install.dir)
+		*APPEND(m->installs, m->install_count) = install;
+	machine_use_rocm(m, install);
+	return true;
+}

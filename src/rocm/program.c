@@ -1,0 +1,215 @@
+/* Finds what --for names, and tells a program from a script, a Python and a folder. */
+#include "rocm.h"
+
+#include <errno.h>
+#include <string.h>
+
+static const struct list no_names;
+
+static bool is_python(const char *path)
+{
+	const char *version = text_after(path_base(path), "python");
+
+	return version && (!*version || is_digit(*version)) && !strchr(version, '-');
+}
+
+/* $ORIGIN and a back end's place go by the real file. */
+static int open_file(struct reader *r, const char *path, struct library_file *file)
+{
+	int error = root_resolve(r->root, path, &file->path);
+
+	if (!error)
+		error = root_elf(r->root, file->path, false, &file->elf);
+	if (!error && !file->elf.is_library && !file->elf.is_program)
+		error = ERR_NOT_ELF;
+	return !error && !elf_fits_cpu(&file->elf, r->root->identity.cpu) ? ERR_FOREIGN : error;
+}
+
+/* Each judge returns false if no file shows which ROCm is loaded. */
+static bool judge_torch(struct loader *l, const struct list *sites)
+{
+	struct reader *r = l->reader;
+	const struct python *python = &r->machine->python;
+	struct list order = text_words(path_dir(python->torch_dir), "");
+	struct library_file file;
+
+	if (!python->torch_is_rocm) {
+		r->machine->program.built_for = strstr(python->torch_version, "+cpu") ? "the CPU alone" : "another GPU";
+		r->machine->rocm.as_linked = true;
+		return true;
+	}
+	for (size_t i = 0; i < sites->count; i++)
+		list_add_once(&order, sites->items[i]);
+	const bool has_wheels = rocm_read_wheels(r, &order);
+
+	parts_add_torch(r, has_wheels);
+	return has_wheels || (!open_file(r, path_join(python->torch_dir, "lib/libtorch_hip.so"), &file) &&
+			      linked_read(l, mem_copy(&file, 1, sizeof file), &no_names));
+}
+
+static bool judge_python(struct loader *l, const char *interpreter, const char *script)
+{
+	struct reader *r = l->reader;
+	const char *prefix = python_prefix_of(r, interpreter);
+	const struct list groups[] = { text_words(script ? path_dir(script) : NULL, ""),
+				       text_words(env_get(&r->machine->env, "PYTHONPATH"), ":"),
+				       prefix ? python_sites(r, prefix) : no_names,
+				       python_shared_sites(r, interpreter) };
+	struct list sites = { 0 };
+
+	r->machine->python = (struct python){ prefix, .is_searched = true };
+	for (size_t i = 0; i < COUNT(groups); i++)
+		for (size_t j = 0; j < groups[i].count && j < MAX_LIST; j++)
+			list_add(&sites, read_absolute(r, groups[i].items[j]));
+	for (size_t i = 0; i < sites.count; i++)
+		if (python_read_torch(r, sites.items[i]))
+			return judge_torch(l, &sites);
+	return r->machine->program.is_opaque = rocm_read_wheels(r, &sites);
+}
+
+/* The program in a script's first line, through env and its options. */
+static const char *interpreter_of(struct reader *r, const char *line)
+{
+	const struct list words = text_words(line + strlen("#!"), " \t\r");
+
+	if (!words.count || !text_same(path_base(words.items[0]), "env"))
+		return words.count ? read_absolute(r, words.items[0]) : NULL;
+	for (size_t i = 1; i < words.count; i++)
+		if (*words.items[i] != '-' && !strchr(words.items[i], '='))
+			return strchr(words.items[i], '/') ? read_absolute(r, words.items[i])
+							   : python_find(r, words.items[i]);
+	return NULL;
+}
+
+static bool judge_script(struct loader *l, const char *script, const char *line)
+{
+	struct reader *r = l->reader;
+	const char *interpreter = line ? interpreter_of(r, line) : python_find(r, "python3");
+
+	/* pip starts a script through sh where the interpreter's path is long, or has a blank. */
+	if (!(interpreter && is_python(interpreter)) && text_same(path_base(path_dir(script)), "bin") &&
+	    read_exists(r, path_join(path_dir(script), "../pyvenv.cfg")))
+		interpreter = path_join(path_dir(script), "python3");
+	return interpreter && is_python(interpreter) && judge_python(l, interpreter, script);
+}
+
+static bool judge_file(struct loader *l, const char *path)
+{
+	struct reader *r = l->reader;
+	struct library_file file;
+	const char *line = NULL;
+
+	if (is_python(path))
+		return judge_python(l, path, NULL);
+	const int error = open_file(r, path, &file);
+
+	if (!error)
+		return linked_read(l, mem_copy(&file, 1, sizeof file), &no_names);
+	if ((!root_first_line(r->root, path, &line) && line) || text_same(strrchr(path, '.'), ".py"))
+		return judge_script(l, path, line);
+	read_refuse(r, (struct problem){ PROBLEM_NOT_PROGRAM, path, .error = error });
+	return true;
+}
+
+static bool may_be_binary(const char *name)
+{
+	return !strchr(name, '.') || strstr(name, ".so");
+}
+
+/* The first program there that uses HIP or opens a back end, or else the first such library. */
+static const char *choose_file(struct reader *r, const char *dir)
+{
+	const struct list places = places_find(r, "$EXE $EXE/bin $EXE/build/bin $EXE/lib $EXE/rocm*", dir, NULL);
+	const char *library = NULL;
+
+	for (size_t i = 0; i < places.count; i++) {
+		struct list names;
+
+		(void)read_checked(r, places.items[i], read_list(r, places.items[i], may_be_binary, &names));
+		for (size_t j = 0; j < names.count; j++) {
+			const char *path = path_join(places.items[i], names.items[j]);
+			struct library_file file;
+
+			if (open_file(r, path, &file) ||
+			    !(applications_know(&file) || linked_needs(&file, "libamdhip64.so")))
+				continue;
+			if (!strchr(names.items[j], '.'))
+				return path;
+			library = library && !text_after(names.items[j], "libggml-hip") ? library : path;
+		}
+	}
+	return library;
+}
+
+static bool judge_folder(struct loader *l, const char *dir)
+{
+	struct reader *r = l->reader;
+	const struct list prefixes = places_find(r, "$EXE $EXE/venv $EXE/.venv $EXE/env", dir, NULL);
+
+	for (size_t i = 0; i < prefixes.count; i++)
+		if (python_prefix_of(r, path_join(prefixes.items[i], "bin/python3")))
+			return judge_python(l, path_join(prefixes.items[i], "bin/python3"), NULL);
+	const char *file = choose_file(r, dir);
+
+	r->machine->program.path = file ? file : dir;
+	return file ? judge_file(l, file)
+		    : python_sites(r, dir).count && judge_python(l, path_join(dir, "bin/python3"), NULL);
+}
+
+/* A Python's exe is the base interpreter. Only its libraries tell which torch it imported. */
+static bool judge_process(struct loader *l)
+{
+	struct reader *r = l->reader;
+	const struct subject *subject = &r->machine->subject;
+	struct library_file file = { subject->exe };
+
+	for (size_t i = 0; i < subject->mapped.count; i++) {
+		const char *path = subject->mapped.items[i], *site = path_dir(path_dir(path_dir(path)));
+
+		if (text_after(path_base(path), "libtorch") && python_read_torch(r, site)) {
+			r->machine->python.prefix =
+				python_prefix_of(r, path_join(path_dir(path_dir(path_dir(site))), "bin/python3"));
+			return judge_torch(l, &no_names);
+		}
+	}
+	const int error = root_elf(r->root, subject->exe, false, &file.elf);
+
+	if (error && !subject->mapped.count)
+		read_refuse(r, (struct problem){ PROBLEM_NOT_PROGRAM, subject->exe, .error = error });
+	return linked_read(l, mem_copy(&file, 1, sizeof file), &subject->mapped);
+}
+
+/* As a shell would; but a file or a folder in the working directory needs no ./ before it. */
+static const char *locate(struct reader *r, const char *what)
+{
+	const char *command = strchr(what, '/') ? NULL : python_find(r, what),
+		   *path = command ? command : read_absolute(r, what);
+	const int error = root_exists(r->root, path);
+
+	if (error_is_absence(error))
+		read_refuse(r, (struct problem){ PROBLEM_NO_PROGRAM, what });
+	else if (error)
+		read_refuse(r, (struct problem){ PROBLEM_NOT_PROGRAM, path, .error = error });
+	return error ? NULL : path;
+}
+
+void program_read(struct reader *r, const char *what)
+{
+	struct machine *m = r->machine;
+	struct loader loader = loader_start(r);
+	const char *path = m->subject.pid ? m->subject.exe : locate(r, what);
+
+	m->program = (struct program){ what, path };
+	if (!path || (m->subject.pid         ? judge_process(&loader)
+		      : read_is_dir(r, path) ? judge_folder(&loader, path)
+					     : judge_file(&loader, path)))
+		return;
+	m->program.is_opaque = true;
+	m->python.is_searched |= m->program.application != NULL;
+	rocm_read(r, NULL);
+	if ((m->program.habits & HABIT_NO_BLAS) && m->rocm.runs) {
+		m->rocm.as_linked = true;
+		m->rocm.files[LIB_HIPBLAS] = m->rocm.files[LIB_ROCBLAS] = NULL;
+		machine_use_rocm(m, m->rocm);
+	}
+}
