@@ -129,6 +129,40 @@ is $status 1
 follow ROOT="$well" sh -c "$probe"
 is $status 0
 
+t 'each check for CI passes on the right runner, and fails on one that cannot open its GPUs'
+recipe --wait && examples=$(sed 's|^.*bin/||; s/ --wait.*//; s/>/\\>/' "$work/recipe")
+recipe '- run:' && examples=$examples$nl$(sed 's/^- run: //' "$work/recipe")
+recipe nvidia && examples=$examples$nl$(tail -n 1 "$work/recipe")
+examples=$examples$nl$(sed -n 's/.*`\(gpuinfo --check [^`]*\)`.*/\1/p' "$top/README.md")
+g --help
+examples=$examples$nl$(printf '%s\n' "$out" | grep 'gpuinfo --check')
+is "$(printf '%s\n' "$examples" | grep -c 'gpuinfo --check')" 5
+while read -r expected change; do
+	variant "repeat 8 gpu mi300x; rocm 6.4.0; $change"
+	while read -r example; do
+		follow sh -c "$example"
+		is "$status: $example" "$expected: $example"
+	done <<END
+$examples
+END
+done <<'END'
+0 :
+1 echo device /dev/kfd mode=660 uid=0 gid=44 access=EACCES
+1 echo device /dev/kfd mode=660 uid=0 gid=109 open=EINVAL
+1 echo ROCR_VISIBLE_DEVICES=
+END
+
+t 'the lists of targets for CMake and PyTorch'
+stand_in cmake 'echo "$3"'
+stand_in pip 'echo "$PYTORCH_ROCM_ARCH"'
+recipe PYTORCH_ROCM_ARCH
+variant 'gpus raphael rx6700xt rx7900xtx; rocm 6.4.0'
+follow sh "$work/recipe"
+is "$out" "-DCMAKE_HIP_ARCHITECTURES=gfx1030;gfx1100${nl}gfx1030;gfx1100"
+variant 'gpu rx7900xtx'
+follow sh "$work/recipe"
+matches "$status $out" '[12] *no usable GPU'
+
 t 'each rank gets its GPU and CPUs, also if it was given just one'
 directory 'gpu mi210; text $device/local_cpulist 0-7; gpu mi210; text $device/local_cpulist 8-15; gpu mi210; rocm 6.4.0'
 recipe taskset
