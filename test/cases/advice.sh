@@ -325,7 +325,7 @@ lacks "$out" Override
 lacks "$out" --doctor
 evaluate ''
 reads "Override $O=10.3.0 runs GPUs 0-1 as gfx1030"
-has "$(flat "$out")" 'Ready: this shell has the exports. To make them last, have eval $(gpuinfo --env) in'
+has "$(flat "$out")" 'Ready: this shell has the exports of eval $(gpuinfo --env). To make exports last, add the line to'
 
 t 'the doctor says why a GPU is not in use when nothing is wrong'
 reads 'GPU 0: not in use, since a small integrated GPU would only slow the discrete one down. No fault found. GPU 1 is ready.' --doctor

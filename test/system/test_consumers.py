@@ -11,7 +11,7 @@ import unittest
 
 import jsonschema
 
-from support import GPUINFO, debian, gpuinfo, new_root, report, root, run, scratch
+from support import GPUINFO, debian, gpuinfo, new_root, podman_in, report, root, run, scratch
 
 NAME = b'=cmd|"a, b"\t\x1b[2J \xff\xc2\x9b caf\xc3\xa9'
 SHOWN = '=cmd|"a, b"\\x09\\x1b[2J \\xff\\xc2\\x9b caf\u00e9'
@@ -44,9 +44,7 @@ class Consumers(unittest.TestCase):
         self.assertFalse(validator.is_valid(spec))
 
     def test_podman_takes_the_flags(self):
-        store, rootfs = scratch(), scratch()
-        podman = ["podman", "--root", store / "root", "--runroot", store / "run", "--tmpdir", store / "tmp", "--storage-driver", "vfs",
-                  "--cgroup-manager", "cgroupfs", "--events-backend", "none"]
+        podman, rootfs = podman_in(scratch()), scratch()
         where = new_root("rx7900xtx,rx6700xt")
         os.chown(where / "dev/kfd", -1, 109 if os.getuid() == 0 else -1)
         for tool in "docker", "podman":
@@ -73,7 +71,8 @@ class Consumers(unittest.TestCase):
 class Kernel(unittest.TestCase):
     def trace(self, where, *arguments):
         log = scratch() / "log"
-        run("strace", "-f", "-o", log, GPUINFO, "--root", where, *arguments, env={"PATH": "/usr/bin:/bin"}, check=False)
+        done = run("strace", "-f", "-o", log, GPUINFO, "--root", where, *arguments, env={"PATH": "/usr/bin:/bin"}, check=False)
+        self.assertTrue(done.returncode in (0, 1) and done.stdout, done.stderr)
         return log.read_text().splitlines()
 
     def test_a_sleeping_gpu_is_not_woken(self):

@@ -20,8 +20,7 @@ class Machines(unittest.TestCase):
                 real = [(gfx, uuid, int(node), int(cus), int(size)) for _, gfx, uuid, _, node, cus, size in runtime(where)]
                 ours = [(g["gfx"], g["uuid"] or "GPU-XX", g["node"], g["cus"], g["memory_total"]) for g in report(where)["gpus"]]
                 self.assertTrue(ours)
-                if real or name not in UNLISTED:
-                    self.assertEqual(ours, real)
+                self.assertEqual([] if name in UNLISTED else ours, real)
                 self.assertEqual(gpuinfo(where).stderr, "")
 
     def test_every_mode_runs_and_replays(self):
@@ -47,7 +46,7 @@ class Machines(unittest.TestCase):
                 where = root(name, "amd-6.4.0")
                 text = gpuinfo(where, "--capture").stdout
                 for gpu in report(where)["gpus"]:
-                    for secret in ([gpu["uuid"][4:], str(int(gpu["uuid"][4:], 16))] if gpu["uuid"] else []) + [gpu["hive"] or "?"]:
+                    for secret in ([gpu["uuid"][4:], str(int(gpu["uuid"][4:], 16))] if gpu["uuid"] else []) + ([gpu["hive"]] if gpu["hive"] else []):
                         self.assertNotIn(secret, text)
         self.assertLess(len(gpuinfo(root("rx7900xtx-raphael", "debian-sid-lazy"), "--capture").stdout), 100_000)
 
@@ -131,6 +130,7 @@ class Machines(unittest.TestCase):
     def test_types_agree_with_rocminfo(self):
         with open(SHARED / "facts/rocminfo-figures.tsv", encoding="utf-8") as file:
             rows = [row for row in csv.DictReader(file, delimiter="\t") if row["memory_properties_apu"] in ("yes", "no")]
+        self.assertEqual({row["memory_properties_apu"] for row in rows}, {"yes", "no"})
         lines = [f"text /sys/class/kfd/kfd/topology/nodes/{i}/properties\n| simd_count 1\n| device_id {int(row['chip_id'], 16)}\n| gfx_target_version "
                  f"{row['gfx'][3:-2]}{int(row['gfx'][-2], 16):02}{int(row['gfx'][-1], 16):02}" for i, row in enumerate(rows)]
         capture = scratch() / "capture"
