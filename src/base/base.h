@@ -4,6 +4,7 @@
 
 #include "../../gpuinfo.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -57,6 +58,7 @@ _Noreturn void fail_no_memory(void);
 void *mem_alloc(size_t count, size_t size);
 void *mem_copy(const void *from, size_t count, size_t size);
 void *mem_grow(void *array, size_t count, size_t size);
+void mem_sort(void *array, size_t count, size_t size, int (*compare)(const void *, const void *));
 void *mem_mark(void);
 void mem_release(const void *mark); /* frees what came after the mark; NULL frees everything */
 
@@ -70,10 +72,10 @@ struct buf {
 	size_t length, room;
 };
 
+char *buf_reserve(struct buf *buf, size_t length); /* makes room, and returns where it begins */
 void buf_bytes(struct buf *buf, const char *data, size_t length);
 void buf_add(struct buf *buf, const char *text);
 void buf_char(struct buf *buf, char c);
-void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2);
 void buf_item(struct buf *buf, const char *separator, const char *text); /* no separator before the first */
 const char *buf_text(const struct buf *buf);
 
@@ -92,7 +94,6 @@ struct list text_split(const char *text, const char *separators); /* keeps empty
 struct list text_words(const char *text, const char *separators); /* drops them */
 
 char *text_copy(const char *text, size_t length);
-char *text_format(const char *format, ...) PRINTF(1);
 char *text_trim(const char *text);
 char *text_lower(const char *text);
 bool text_same(const char *a, const char *b);                 /* either may be NULL */
@@ -115,6 +116,13 @@ int hex_digit(char c); /* -1 if it is none */
 /* Reads digits and returns what follows them, or NULL if there are none or they overflow. */
 const char *scan_number(const char *text, uint32_t base, uint64_t *value);
 bool parse_number(const char *text, uint32_t base, uint64_t max, uint64_t *value);
+struct num parse_c_integer(const char *text); /* all of it, as strtoll() does with base 0 */
+
+/* format.c */
+
+void buf_vprintf(struct buf *buf, const char *format, va_list *args);
+void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2);
+char *text_format(const char *format, ...) PRINTF(1);
 
 /* quote.c: one function for each syntax that outside text can land in. */
 

@@ -3,8 +3,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -131,22 +129,23 @@ int write_all(int fd, const char *data, size_t length)
 	return 0;
 }
 
-static void say(const char *message)
+static void say(const char *format, va_list *args)
 {
-	const char *line = text_format("gpuinfo: %s\n", quote_terminal(message));
+	struct buf message = { 0 };
+
+	buf_vprintf(&message, format, args);
+	const char *line = text_format("gpuinfo: %s\n", quote_terminal(text_format("%.2047s", message.data)));
 
 	(void)write_all(STDERR_FILENO, line, strlen(line));
 }
 
 void complain(const char *format, ...)
 {
-	char message[2048];
 	va_list args;
 
 	va_start(args, format);
-	(void)vsnprintf(message, sizeof message, format, args);
+	say(format, &args);
 	va_end(args);
-	say(message);
 }
 
 void fail_prints(const char *text)
@@ -163,13 +162,11 @@ static _Noreturn void leave(enum exit_status status)
 
 void fail(enum exit_status status, const char *format, ...)
 {
-	char message[2048];
 	va_list args;
 
 	va_start(args, format);
-	(void)vsnprintf(message, sizeof message, format, args);
+	say(format, &args);
 	va_end(args);
-	say(message);
 	leave(status);
 }
 

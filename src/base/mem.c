@@ -86,3 +86,22 @@ void mem_release(const void *mark)
 		newest = older;
 	}
 }
+
+/* A merge sort, so that equal elements keep their order under every C library. */
+void mem_sort(void *array, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+	char *all = array, *left = count > 1 ? mem_alloc(count, size) : NULL;
+
+	for (size_t run = 1; run < count; run *= 2) {
+		for (size_t start = 0; start + run < count; start += 2 * run) {
+			const size_t end = start + 2 * run < count ? start + 2 * run : count;
+
+			memcpy(left, all + start * size, run * size);
+			for (size_t i = 0, j = start + run, to = start; i < run; to++) {
+				const bool from_right = j < end && compare(left + i * size, all + j * size) > 0;
+
+				memcpy(all + to * size, from_right ? all + j++ * size : left + i++ * size, size);
+			}
+		}
+	}
+}

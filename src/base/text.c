@@ -2,12 +2,9 @@
 #include "base.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-static char *buf_reserve(struct buf *buf, size_t length)
+char *buf_reserve(struct buf *buf, size_t length)
 {
 	if (buf->length + length >= buf->room) {
 		const size_t room = buf->length * 2 + length + (buf->length ? 32 : 1); /* most are written once */
@@ -38,33 +35,6 @@ void buf_add(struct buf *buf, const char *text)
 void buf_char(struct buf *buf, char c)
 {
 	buf_bytes(buf, &c, 1);
-}
-
-static void buf_vprintf(struct buf *buf, const char *format, va_list args)
-{
-	char small[256];
-	va_list again;
-
-	va_copy(again, args);
-	const int printed = vsnprintf(small, sizeof small, format, args);
-	const size_t length = printed < 0 ? 0 : (size_t)printed;
-
-	if (length < sizeof small) {
-		buf_bytes(buf, small, length);
-	} else {
-		(void)vsnprintf(buf_reserve(buf, length), length + 1, format, again);
-		buf->length += length;
-	}
-	va_end(again);
-}
-
-void buf_printf(struct buf *buf, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	buf_vprintf(buf, format, args);
-	va_end(args);
 }
 
 void buf_item(struct buf *buf, const char *separator, const char *text)
@@ -116,8 +86,7 @@ static int compare_items(const void *a, const void *b)
 
 void list_sort(struct list *list)
 {
-	if (list->count > 1)
-		qsort(list->items, list->count, sizeof *list->items, compare_items);
+	mem_sort(list->items, list->count, sizeof *list->items, compare_items);
 }
 
 const char *list_join(const struct list *list, const char *separator)
@@ -158,17 +127,6 @@ struct list text_words(const char *text, const char *separators)
 char *text_copy(const char *text, size_t length)
 {
 	return memcpy(mem_alloc(length + 1, 1), text, length);
-}
-
-char *text_format(const char *format, ...)
-{
-	struct buf out = { 0 };
-	va_list args;
-
-	va_start(args, format);
-	buf_vprintf(&out, format, args);
-	va_end(args);
-	return out.data;
 }
 
 char *text_trim(const char *text)
@@ -395,4 +353,23 @@ bool parse_number(const char *text, uint32_t base, uint64_t max, uint64_t *value
 	const char *end = scan_number(text, base, value);
 
 	return end && !*end && *value <= max;
+}
+
+struct num parse_c_integer(const char *text)
+{
+	while (is_space(*text))
+		text++;
+	const bool negative = *text == '-';
+	const char *at = text + (negative || *text == '+');
+	const uint32_t base = *at != '0' ? 10 : at[1] == 'x' || at[1] == 'X' ? 16 : 8;
+	const char *digits = base == 16 ? at + 2 : at;
+	uint64_t value = 0;
+
+	for (at = digits; (uint32_t)hex_digit(*at) < base;)
+		at++;
+	if (*at || at == digits)
+		return UNKNOWN;
+	if (!parse_number(digits, base, INT64_MAX, &value))
+		return KNOWN(negative ? INT64_MIN : INT64_MAX);
+	return KNOWN(negative ? -(int64_t)value : (int64_t)value);
 }

@@ -2,7 +2,6 @@
 #include "plan.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 const char *uuid_text(uint64_t unique_id)
@@ -87,15 +86,13 @@ static enum mask_fault rocr_uuid(struct mask *mask, const char *token, const uin
 
 static enum mask_fault rocr_token(struct mask *mask, const char *token, const uint64_t *ids)
 {
-	char *end = NULL;
-
 	if (!*token)
 		return MASK_BLANK;
 	if (*token == 'G' || *token == 'g')
 		return rocr_uuid(mask, token, ids);
-	const uint32_t number = (uint32_t)strtoll(token, &end, 0); /* hex and octal too, cut to 32 bits */
+	const struct num number = parse_c_integer(token);
 
-	return *end ? MASK_MALFORMED : keep(mask, number);
+	return number.known ? keep(mask, (uint32_t)number.value) : MASK_MALFORMED; /* cut to 32 bits */
 }
 
 struct mask mask_rocr(const struct env *env, const uint64_t *ids, size_t count)

@@ -111,12 +111,12 @@ enum field_type { F_NUMBER, F_BYTES, F_BOOL, F_TEXT, F_VERSION, F_LIST, F_NUMBER
 
 struct field {
 	const char *key;
-	enum field_type type;
-	size_t at;
 	uint32_t needs;
-	uint8_t decimals;   /* a number is stored times ten to this power */
-	bool counts;        /* it only grows, until the driver reloads */
-	const char *header; /* a shorter name, for the default table */
+	uint16_t at;
+	uint8_t type;         /* an enum field_type */
+	uint8_t decimals : 7; /* a number is stored times ten to this power */
+	bool counts : 1;      /* it only grows, until the driver reloads */
+	const char *header;   /* a shorter name, for the default table */
 	const char *unit;
 	const char *values; /* all that it can have, separated by spaces */
 	const char *shapes; /* or globs that all of them match, and last an example */

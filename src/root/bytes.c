@@ -1,7 +1,7 @@
 /* Binary attributes of sysfs. A capture keeps what they mean, as text, since the rest may hold a serial number. */
 #include "root.h"
 
-#include <stdio.h>
+#include <string.h>
 
 int root_bytes(struct root *root, const char *path, size_t most, byte_filter *filter, char text[MAX_SMALL_FILE])
 {
@@ -21,6 +21,6 @@ int root_bytes(struct root *root, const char *path, size_t most, byte_filter *fi
 		entry->kind = ENTRY_TEXT;
 		entry->text = kept;
 	}
-	(void)snprintf(text, MAX_SMALL_FILE, "%s", kept);
+	memmove(text, kept, strlen(kept) + 1);
 	return error;
 }

@@ -2,6 +2,7 @@
 #include "root.h"
 
 #include <stdlib.h>
+
 #include <string.h>
 
 enum { CAP_OVERRIDE = 1 << 1, CAP_READ_SEARCH = 1 << 2 }; /* CAP_DAC_... */
@@ -24,7 +25,7 @@ static int compare_ids(const void *a, const void *b)
 void rights_sort(struct rights *rights)
 {
 	if (rights->gid_count)
-		qsort(rights->gids + 1, rights->gid_count - 1, sizeof *rights->gids, compare_ids);
+		mem_sort(rights->gids + 1, rights->gid_count - 1, sizeof *rights->gids, compare_ids);
 }
 
 static bool is_member(const struct rights *rights, uint32_t gid)

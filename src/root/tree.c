@@ -1,7 +1,6 @@
 /* Files in memory: what a capture holds, and what a recording root collects. */
 #include "root.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 uint64_t text_hash(uint64_t seed, const char *text)
@@ -134,7 +133,7 @@ struct entry **tree_sorted(const struct tree *tree)
 		for (struct entry *child = entries[i]->child; child; child = child->sibling)
 			places[count++] = (struct place){ dir, child };
 	}
-	qsort(places, count, sizeof *places, compare_places);
+	mem_sort(places, count, sizeof *places, compare_places);
 	for (size_t i = 0; i < count; i++)
 		entries[i] = places[i].entry;
 	return entries;
