@@ -229,7 +229,7 @@ struct rule_set release_rules(struct releases hsa_releases, struct releases hip_
 	const uint32_t of_hip = FEATURES_OF_HIP;
 	struct rule_set set = { 0 };
 
-	for (size_t row = hsa.last + 1; row-- > hsa.first;) {
+	for (size_t row = hsa.last; !set.count || row + 1 > hsa.first; row--) {
 		const size_t hip_row = clamp(row, hip);
 
 		*APPEND(set.each, set.count) = (struct rules){

@@ -2,7 +2,6 @@
 #include "root.h"
 
 #include <stdlib.h>
-
 #include <string.h>
 
 enum { CAP_OVERRIDE = 1 << 1, CAP_READ_SEARCH = 1 << 2 }; /* CAP_DAC_... */
