@@ -50,6 +50,9 @@ void doctor_no_code(struct doctor *d, const struct gpu_row *row, enum severity s
 		      text_format("%s, so it fails there. It has code for %.400s.", row->reason,
 				  own.count ? targets_text(&own, " ") : "no chip"),
 		      hide ? (struct advice){ " The command hides this GPU from it.", hide } : way_to_own_code(d, row));
+	if (hide)
+		doctor_advise(d, FINDING_NO_CODE, SEVERITY_NOTE, row,
+			      "to use it rather than hide it, the program needs other code.", way_to_own_code(d, row));
 }
 
 static struct advice way_to_back_end(struct doctor *d)

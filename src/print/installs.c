@@ -1,11 +1,18 @@
 /* The text form of --libs. */
 #include "print.h"
 
+#include <string.h>
+
 static const char *spaced(const char *list)
 {
 	const struct list items = text_words(list, ",");
 
 	return list_join(&items, " ");
+}
+
+static const char *gpus_of(const char *indexes)
+{
+	return text_format("GPU%s %s", strchr(indexes, ',') ? "s" : "", spaced(indexes));
 }
 
 static void print_borrowed(struct output *out, const struct install_row *row)
@@ -36,10 +43,10 @@ void print_installs(struct output *out, const struct report *report)
 		if (*row->hipblaslt_targets)
 			print_wrapped(out, "    hipBLASLt  ", spaced(row->hipblaslt_targets));
 		if (*row->serves)
-			print_wrapped(out, "    serves     ", text_format("GPU %s", spaced(row->serves)));
+			print_wrapped(out, "    serves     ", gpus_of(row->serves));
 		if (*row->serves_with_override)
 			print_wrapped(out, "    serves     ",
-				      text_format("GPU %s, with an override", spaced(row->serves_with_override)));
+				      text_format("%s, with an override", gpus_of(row->serves_with_override)));
 		if (report->gpu_count && !*row->serves && !*row->serves_with_override)
 			print_wrapped(out, "    serves     ", "no GPU here");
 		print_borrowed(out, row);

@@ -445,3 +445,10 @@ machine "$working; gpu mi210; text \$node/properties garbage"
 finds error:bad-data
 machine "$working; echo value \$device/gpu_busy_percent x"
 finds warning:bad-data
+
+t 'a bind mount of a missing path leaves a directory where the device should be'
+for pair in /dev/kfd:kfd /dev/dri/renderD128:render; do
+	variant "gpu rx7900xtx; rocm 6.4.0; echo dir ${pair%:*}"
+	finds "error:${pair#*:}-missing"
+	has "$fix" "rm -d ${pair%:*} && sudo mknod"
+done

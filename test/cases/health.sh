@@ -226,3 +226,15 @@ directory 'gpu rx580'
 with FAULT_LOG="$work/log"
 is "$(opened power1_)" 0
 value power_w 21
+
+t "the doctor's summary does not call a lost GPU ready, or an unread one sound"
+variant 'gpu rx7900xtx; echo value $device/power/runtime_status error; gpu rx7900xtx; rocm 6.4.0'
+g --doctor
+has "$out" '1 error. GPU 1 is ready.'
+lacks "$out" Health:
+variant 'gpu rx7900xtx; echo value $device/power/runtime_status suspended; rocm 6.4.0'
+g --doctor
+lacks "$out" Health:
+variant 'gpu rx7900xtx; rocm 6.4.0'
+g --doctor
+has "$out" Health:
