@@ -43,6 +43,7 @@ int ldcache_parse(const char *data, size_t length, struct loader_cache *cache);
 struct code_object {
 	const char *target; /* as named after the triple: gfx90a:xnack-, gfx11-generic, amdgcnspirv */
 	uint32_t version;   /* 4, 5, 6; 0 if not seen: SPIR-V, and as a rule all but a compressed bundle's first */
+	bool is_hip_kind;   /* its name begins with hip-, and not with hipv4- */
 };
 
 struct bundle {

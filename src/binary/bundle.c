@@ -77,7 +77,7 @@ static bool take_entry(struct draft *d, const char *name, struct extent object)
 		if (target && (d->bundle.container || !prefixes[i].only_compressed)) {
 			struct code_object *added = &d->objects[d->bundle.count++];
 
-			*added = (struct code_object){ target };
+			*added = (struct code_object){ target, .is_hip_kind = text_after(name, "hip-") != NULL };
 			return *target && (!prefixes[i].is_elf || read_version(d, object, &added->version));
 		}
 	}
@@ -142,6 +142,7 @@ static bool same_bundle(const struct bundle *a, const struct bundle *b)
 		return false;
 	for (size_t i = 0; i < a->count; i++)
 		if (a->objects[i].version != b->objects[i].version ||
+		    a->objects[i].is_hip_kind != b->objects[i].is_hip_kind ||
 		    !text_same(a->objects[i].target, b->objects[i].target))
 			return false;
 	return true;

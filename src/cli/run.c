@@ -34,7 +34,7 @@ static struct report examine_patiently(const struct root *root, const struct req
 	}
 }
 
-static void stop_if_refused(const struct machine *machine, const struct request *request)
+static void stop_if_refused(const struct root *root, const struct machine *machine, const struct request *request)
 {
 	const struct problem *refusal = &machine->refusal;
 	const bool is_absent = refusal->code == PROBLEM_NO_PROGRAM || refusal->code == PROBLEM_NO_PROCESS ||
@@ -42,16 +42,18 @@ static void stop_if_refused(const struct machine *machine, const struct request 
 
 	if (refusal->code == PROBLEM_PROCESS_DENIED && (refusal->error == EACCES || refusal->error == EPERM))
 		fail(EXIT_IO, "%s; run: sudo %s", problem_text(refusal), request->command);
+	if (is_absent && root->capture && request->program)
+		fail(EXIT_IO, "%s is unknown here: a capture has only what its own --for named", request->program);
 	if (refusal->code)
 		fail(is_absent ? EXIT_UNMET : EXIT_IO, "%s", problem_text(refusal));
 }
 
-static void tell_troubles(const struct report *report, const struct request *request)
+static void tell_troubles(const struct root *root, const struct report *report, const struct request *request)
 {
 	const struct machine *machine = report->machine;
 	struct ledger ledger;
 
-	stop_if_refused(machine, request);
+	stop_if_refused(root, machine, request);
 	for (size_t i = 0; i < machine->fault_count; i++)
 		complain("%s", problem_text(&machine->faults[i].problem));
 	if (machine->unsure && ((request->mode->traits & MODE_NEEDS_CERTAINTY) || request->selectors.pick))
@@ -71,7 +73,7 @@ static enum exit_status answer(struct output *out, const struct root *root, cons
 	const struct mode *mode = request->mode;
 	const struct report report = examine_patiently(root, request);
 
-	tell_troubles(&report, request);
+	tell_troubles(root, &report, request);
 	if (request->format == FORMAT_TEXT)
 		mode->print(out, &report);
 	else if (request->format == FORMAT_CSV)
@@ -88,7 +90,7 @@ static enum exit_status capture(struct output *out, struct root *root, struct re
 	struct machine machine;
 	const struct tree *recording = examine_for_capture(root, &request, &machine);
 
-	stop_if_refused(&machine, &request);
+	stop_if_refused(root, &machine, &request);
 	buf_add(&out->text, capture_text(recording, request.redact));
 	return EXIT_DONE;
 }

@@ -8,14 +8,15 @@ static struct advice join(const struct doctor *d, const struct account *account)
 	const struct group group = host_group(&d->machine->host, account->refused_gid);
 
 	if (!text_is_name(account->user, ".-@") || !text_is_name(group.name, ".-") || !group_is_joinable(group))
-		return (struct advice){ " Run the doctor without sudo to see why.", "gpuinfo --doctor", true };
+		return (struct advice){ " Run the doctor as that user to see why.", "gpuinfo --doctor", true };
 	return (struct advice){ " After joining its group, log in again.",
 				text_format("sudo usermod -aG %s %s", group.name, account->user) };
 }
 
 static void examine_account(struct doctor *d, const struct account *account)
 {
-	const struct machine service = { .subject.unit = account->unit, .program.word = account->unit };
+	const struct machine service = { .subject = { .unit = account->unit, .in_user_unit = account->in_user_unit },
+					 .program.word = account->unit };
 	const char *user = account->user ? account->user : text_format("uid %" PRIu32, account->uid);
 	const char *lead =
 		account->unit
@@ -27,10 +28,11 @@ static void examine_account(struct doctor *d, const struct account *account)
 	struct advice advice = { "", doctor_command(&service), true };
 
 	if (account->refused)
-		advice = account->unit ? (struct advice){ " The command gives the service the group and the variables "
-							  "that it needs, and restarts it.",
-							  exports_command(&service) }
-				       : join(d, account);
+		advice = account->unit && !account->in_user_unit
+				 ? (struct advice){ " The command gives the service the group and the variables "
+						    "that it needs, and restarts it.",
+						    exports_command(&service) }
+				 : join(d, account);
 	doctor_advise(d, FINDING_OTHER_ACCOUNT, account->refused ? SEVERITY_WARNING : SEVERITY_NOTE, NULL,
 		      account->refused ? text_format("%s That account may not open %s, so it gets no GPU.", lead,
 						     account->refused)

@@ -101,6 +101,13 @@ static const char *pip(const char *prefix)
 	return text_format("%s -m pip", prefix ? quote_sh(path_join(prefix, "bin/python3")) : "python3");
 }
 
+static const char *get_pip(const struct python *python)
+{
+	return python->lacks_pip
+		       ? text_format("%s -m ensurepip && ", quote_sh(path_join(python->prefix, "bin/python3")))
+		       : "";
+}
+
 /* The index that the wheels in use came from, if it has a wheel for each target. */
 static const char *own_index(const struct machine *m, const char *torch_release, gfx_id gfx)
 {
@@ -128,7 +135,7 @@ struct advice doctor_add_device(const struct doctor *d, gfx_id gfx)
 	const char *device = gfx_name(amd_target(gfx, index == downloads.nightly_wheels));
 
 	return from_amd("adds this GPU's wheel to the ones installed",
-			text_format("%s install --index-url %s %s", pip(python->prefix), index,
+			text_format("%s%s install --index-url %s %s", get_pip(python), pip(python->prefix), index,
 				    version ? text_format("'torch[device-%s]==%s'", device, version)
 					    : text_format("'rocm[libraries,device-%s]'", device)));
 }
@@ -142,8 +149,7 @@ static const char *clear_environment(const struct order *o)
 	const char *runner = pip(o->prefix);
 	struct buf out = { 0 };
 
-	if (text_same(m->host.pipless, o->prefix))
-		buf_printf(&out, "%s -m ensurepip && ", quote_sh(path_join(o->prefix, "bin/python3")));
+	buf_add(&out, get_pip(&m->python));
 	if (m->python.torch_dir || wheel)
 		buf_printf(&out, "%s uninstall -y%s%s%s && ", runner,
 			   m->python.torch_dir ? " torch torchvision torchaudio" : "",
@@ -174,7 +180,7 @@ static struct advice wheels(const struct order *o, bool nightly)
 	return from_amd(
 		text_format("installs AMD's %s%s in %s%s", nightly ? "untested nightly " : "",
 			    o->with_torch ? text_format("PyTorch (for Python %s) and ROCm", downloads.pythons) : "ROCm",
-			    o->prefix ? "the active Python environment"
+			    o->prefix ? "the Python environment in use"
 				      : "a new Python environment, to be activated in each shell",
 			    borrowing(o->gfx, target)),
 		text_format("%s install --index-url %s %s%s", o->prefix ? clear_environment(o) : make_environment(o->d),

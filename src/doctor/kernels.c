@@ -64,7 +64,10 @@ static struct advice way_to_code(struct doctor *d, gfx_id gfx)
 			       !text_after(rocm->dir, "/nix/");
 
 	advice.message = text_format(
-		"%s%s%s", hint,
+		"%s%s%s%s", hint,
+		rocm->as_linked && !is_own && !d->machine->python.torch_dir
+			? " With another ROCm, the program needs a build for that one."
+			: "",
 		is_bundle ? " The program that brought this ROCm uses no other: update it, or use its Vulkan back end."
 			  : "",
 		advice.message);

@@ -54,7 +54,14 @@ static void examine_incomplete(struct doctor *d)
 	const struct install *rocm = &d->machine->rocm;
 	const char *cure = repair(d, rocm);
 
-	if (rocm->as_linked && rocm->problem.code != PROBLEM_UNNAMEABLE)
+	if (rocm->as_linked && rocm->missing)
+		doctor_advise(d, FINDING_ROCM_BROKEN, SEVERITY_ERROR, NULL,
+			      text_format("The program %s.", reason_for_no_rocm(d->machine)),
+			      (struct advice){ " That library is no part of ROCm. Install it, or put its directory on "
+					       "LD_LIBRARY_PATH.",
+					       cure ? cure : text_format("ldd %s", quote_sh(d->machine->program.path)),
+					       !cure });
+	else if (rocm->as_linked && rocm->problem.code != PROBLEM_UNNAMEABLE)
 		doctor_advise(d, rocm->dir ? FINDING_ROCM_BROKEN : FINDING_ROCM_ABSENT, SEVERITY_ERROR, NULL,
 			      text_format("The program %s.", reason_for_no_rocm(d->machine)),
 			      cure ? or_look(cure)

@@ -18,9 +18,9 @@ struct advice doctor_own_rocm(const struct doctor *d, gfx_id gfx)
 {
 	struct advice advice = gfx_has_graphics(gfx) ? doctor_vulkan(d) : (struct advice){ "", "gpuinfo --libs", true };
 
-	advice.message =
-		text_format(" %s uses only the ROCm that it brings, and a newer release of it may have the code.%s",
-			    d->machine->program.application, advice.message);
+	advice.message = text_format(
+		" The program uses only the ROCm that it brings, and a newer release of it may have the code.%s",
+		advice.message);
 	return advice;
 }
 
@@ -28,8 +28,11 @@ static struct advice way_to_own_code(struct doctor *d, const struct gpu_row *row
 {
 	const struct python *python = &d->machine->python;
 	const struct advice added = python->torch_is_split ? doctor_add_device(d, row->gpu->gfx) : (struct advice){ 0 };
+	const char *xnack = row->fate->target ? NULL : plan_wanted_xnack(d->verdict, doctor_place(d, row));
 	struct targets targets = { 0 };
 
+	if (xnack)
+		return (struct advice){ "", doctor_set(d, "HSA_XNACK", xnack) };
 	if (added.command)
 		return added;
 	if (python->torch_is_rocm)
@@ -47,8 +50,11 @@ void doctor_no_code(struct doctor *d, const struct gpu_row *row, enum severity s
 	const struct targets own = code_own_targets(&d->machine->code);
 
 	doctor_advise(d, FINDING_NO_CODE, severity, row,
-		      text_format("%s, so it fails there. It has code for %.400s.", row->reason,
-				  own.count ? targets_text(&own, " ") : "no chip"),
+		      text_format("%s, so it fails there.%s", row->reason,
+				  targets_have(&own, row->gpu->gfx)
+					  ? ""
+					  : text_format(" It has code for %.400s.",
+							own.count ? targets_text(&own, " ") : "no chip")),
 		      hide ? (struct advice){ " The command hides this GPU from it.", hide } : way_to_own_code(d, row));
 	if (hide)
 		doctor_advise(d, FINDING_NO_CODE, SEVERITY_NOTE, row,
@@ -58,11 +64,13 @@ void doctor_no_code(struct doctor *d, const struct gpu_row *row, enum severity s
 static struct advice way_to_back_end(struct doctor *d)
 {
 	const struct program *program = &d->machine->program;
-	const bool is_debians =
-		d->machine->host.distribution->family == FAMILY_DEBIAN && text_after(program->path, "/usr/bin/");
-	const char *package = is_debians ? doctor_package(d, program->remedies.debian_package) : NULL;
+	const enum family family =
+		text_after(program->path, "/usr/bin/") ? d->machine->host.distribution->family : FAMILY_UNKNOWN;
+	const char *package = doctor_package(d, family == FAMILY_DEBIAN ? program->remedies.debian_package
+						: family == FAMILY_ARCH ? program->remedies.arch_package
+									: NULL);
 
-	if (program->remedies.installer)
+	if (program->remedies.installer && !package)
 		return (struct advice){
 			" Its ROCm is a separate download, which its installer fetches if it sees the GPU.",
 			program->remedies.installer
@@ -133,6 +141,11 @@ void doctor_program(struct doctor *d)
 		examine_gaps(d, row);
 		unknown |= plan_coverage(v, doctor_place(d, row), row->fate->target).unknown > 0;
 	}
+	if (program->runs_without && v->usable_count)
+		doctor_look(d, FINDING_PROGRAM_POLICY, SEVERITY_WARNING, NULL,
+			    "The process has not loaded its ROCm back end, so it runs on the CPU. Once any other fault "
+			    "is cured, start it again.",
+			    NULL);
 	if (unknown && program->path)
 		doctor_look(d, FINDING_NO_CODE, SEVERITY_NOTE, NULL,
 			    text_format("%s, so this verdict rests on the %slibraries alone.",

@@ -90,7 +90,9 @@ static void examine_override_variable(struct doctor *d, const struct var *var)
 	else if (!applies && first_node != NOWHERE)
 		doctor_add(d, FINDING_OVERRIDE_NEEDLESS, SEVERITY_NOTE, NULL,
 			   text_format("%s reaches no GPU: %s.", setting,
-				       v->rules.each->features & FEATURE_PER_NODE
+				       d->machine->program.habits & HABIT_GLOBAL_OVERRIDE
+					       ? "this program goes by the plain variable alone"
+				       : v->rules.each->features & FEATURE_PER_NODE
 					       ? text_format("the first GPU is number %" PRId32
 							     ", and a numbered variable outranks the plain one",
 							     first_node)

@@ -189,7 +189,6 @@ struct host {
 	const char *container;      /* docker, podman, ... or NULL */
 	const char *container_name; /* its application, image or name, where that shows */
 	const struct distribution *distribution;
-	const char *pipless; /* the active venv, if it has no pip, as those that uv makes */
 	bool is_x86_64;
 	bool lacks_kfd;                      /* amdgpu was built without it */
 	struct num vulkan;                   /* whether Mesa's driver for Radeons is installed */
@@ -205,6 +204,7 @@ struct host {
 /* The Python environment in which programs run. */
 struct python {
 	const char *prefix; /* of the active venv or conda environment, if there is one */
+	bool lacks_pip;     /* as those that uv makes */
 	bool is_searched;   /* by --for, so no other counts */
 
 	const char *torch_dir, *torch_version; /* of the torch that it would import */
@@ -223,7 +223,7 @@ enum habit {
 
 /* How an application comes by its ROCm back end. Each may be NULL. */
 struct remedies {
-	const char *installer, *debian_package, *cmake_option;
+	const char *installer, *debian_package, *arch_package, *cmake_option;
 };
 
 /* What --for names. */
@@ -235,6 +235,7 @@ struct program {
 	gfx_id spared;         /* an integrated GPU that it keeps all the same */
 	const char *built_for; /* in place of ROCm: CUDA, Vulkan or the CPU alone */
 	const char *barred_by; /* a variable that turns its ROCm back end off */
+	bool runs_without;     /* this process has not loaded its ROCm back end */
 	bool is_opaque;        /* no file shows which ROCm it loads, so the default one is judged */
 };
 
@@ -253,6 +254,7 @@ struct subject {
 /* An account that this verdict does not cover: that of a running service, or the user behind sudo. */
 struct account {
 	const char *unit; /* NULL for that user */
+	bool in_user_unit;
 	const char *user;
 	uint32_t uid;
 	const char *refused; /* a device node that it may not open */

@@ -62,6 +62,11 @@ enum match bundle_match(const struct bundle *bundle, struct isa isa, const struc
 		object = NULL;
 	if (!object)
 		return bundle->unreadable || has_entry_with(bundle, "spirv") ? MATCH_UNKNOWN : MATCH_ABSENT;
+	/* There HIP unbundles by itself, and takes the target of such an entry from its header, by a list that is
+	 * short. */
+	if (object->is_hip_kind && !bundle->container && (rules->features & FEATURE_GENERIC_SPARES) &&
+	    bundle_has_generic(bundle) && text_in(gfx_name(isa.gfx), rules->no_generic))
+		return MATCH_REFUSED;
 	if (object->version >= NEWEST_CODE_OBJECT && !(rules->features & FEATURE_CODE_V6))
 		return MATCH_REFUSED;
 	return object->version > NEWEST_CODE_OBJECT ? MATCH_UNKNOWN : MATCH_LOADS;

@@ -232,6 +232,7 @@ struct load *code_loads(const struct code *code, const struct rules *rules, cons
 #define VAR_ROCR "ROCR_VISIBLE_DEVICES"
 #define VAR_HIP "HIP_VISIBLE_DEVICES"
 #define VAR_CUDA "CUDA_VISIBLE_DEVICES"
+#define VAR_ORDINAL "GPU_DEVICE_ORDINAL"
 #define VAR_OVERRIDE "HSA_OVERRIDE_GFX_VERSION"
 #define VAR_LIBRARY_PATH "LD_LIBRARY_PATH"
 #define VAR_IGPUS "OLLAMA_IGPU_ENABLE"

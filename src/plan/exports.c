@@ -130,8 +130,8 @@ static bool try_attempt(struct verdict *v, const struct view *cleaned, const str
 {
 	struct env env = env_copy(&v->cleaned);
 
-	if (wants_rocr_mask(v) && (attempt->masking == BY_HIP ||
-				   (attempt->masking == KEEP_MASKS && mask_hip_name(&env) && !env_get(&env, VAR_ROCR))))
+	if (wants_rocr_mask(v) && (attempt->masking == BY_HIP || (attempt->masking == KEEP_MASKS &&
+								  verdict_is_masked(v) && !env_get(&env, VAR_ROCR))))
 		return false;
 	set_overrides(v, cleaned, attempt->overriding, &env);
 	if (attempt->masking != KEEP_MASKS)

@@ -95,10 +95,10 @@ static enum mask_fault rocr_token(struct mask *mask, const char *token, const ui
 	return number.known ? keep(mask, (uint32_t)number.value) : MASK_MALFORMED; /* cut to 32 bits */
 }
 
-struct mask mask_rocr(const struct env *env, const uint64_t *ids, size_t count)
+struct mask mask_rocr(const struct env *env, const char *name, const uint64_t *ids, size_t count)
 {
-	const char *rest = env_get(env, VAR_ROCR), *token = NULL;
-	struct mask mask = start(VAR_ROCR, rest, count);
+	const char *rest = env_get(env, name), *token = NULL;
+	struct mask mask = start(name, rest, count);
 
 	/* It reads no more entries than there are GPUs. */
 	while (!mask.fault && mask.count < count && (token = next_token(&rest))) {

@@ -45,7 +45,7 @@ struct mask {
 };
 
 const char *uuid_text(uint64_t unique_id); /* NULL for none */
-struct mask mask_rocr(const struct env *env, const uint64_t *ids, size_t count);
+struct mask mask_rocr(const struct env *env, const char *name, const uint64_t *ids, size_t count);
 struct mask mask_hip(const struct env *env, const uint64_t *ids, size_t count, bool takes_uuids);
 const char *mask_hip_name(const struct env *env); /* the variable that HIP obeys, if any */
 bool mask_hides_on_purpose(const struct mask *mask);
@@ -178,6 +178,7 @@ bool fate_is_shown(const struct verdict *v, const struct fate *fate);
 bool verdict_is_masked(const struct verdict *v); /* by the user */
 struct isa plan_isa(const struct verdict *v, size_t gpu, gfx_id target);
 struct coverage plan_coverage(const struct verdict *v, size_t gpu, gfx_id target); /* by the program's own code */
+const char *plan_wanted_xnack(const struct verdict *v, size_t gpu);    /* another HSA_XNACK under which it has code */
 bool plan_serves(const struct verdict *v, gfx_id target);              /* the runtime knows it, and rocBLAS has it */
 bool plan_accepts(const struct verdict *v, size_t gpu, gfx_id target); /* this GPU works under it */
 bool plan_is_dropped(const struct verdict *v, size_t gpu, const struct env *env); /* by the program, on purpose */

@@ -136,28 +136,30 @@ const char *reason_for_no_rocm(const struct machine *m)
 		return text_format("%s has no ROCm back end; it was built for %s",
 				   m->python.torch_dir ? "its torch" : name, m->program.built_for);
 	if (m->rocm.as_linked && flaw)
-		return text_format("%s cannot load ROCm: %s", name, flaw);
+		return text_format("%s cannot %s: %s", name, m->rocm.missing ? "be loaded" : "load ROCm", flaw);
 	return m->rocm.dir ? text_format("the ROCm in %s is incomplete: %s", m->rocm.dir, flaw) : "no ROCm was found";
 }
 
 const char *reason_for_code(const struct verdict *v, size_t gpu)
 {
-	const struct code *code = &v->machine->code;
 	const gfx_id real = v->machine->gpus[gpu].gfx;
 	const struct coverage own = plan_coverage(v, gpu, real);
 	const char *file = lacking_file(v, real, gpu);
-	struct isa flipped = plan_isa(v, gpu, real);
 
 	if (own.served || !file || !real || (plan_coverage(v, gpu, gfx_stand_in(real)).served && !plan_serves(v, real)))
 		return NULL;
-	flipped.xnack = !flipped.xnack;
-	if (code_coverage(code, flipped, &v->loading).served)
+	const struct targets named = code_own_targets(&v->machine->code);
+	const char *xnack = plan_wanted_xnack(v, gpu);
+
+	if (xnack)
 		return text_format(
-			"%s has code for its chip, %s, only with XNACK %s, which HSA_XNACK=%d asks the driver for",
-			file, gfx_name(real), flipped.xnack ? "on" : "off", flipped.xnack);
-	return text_format(own.refused ? "the code in %s is in a form that this release of HIP cannot load on %s"
-				       : "%s has no code for its chip, %s",
-			   file, gfx_name(real));
+			"%s has code for its chip, %s, only in the mode that HSA_XNACK=%s asks the driver for", file,
+			gfx_name(real), xnack);
+	return text_format(
+		own.refused || targets_have(&named, real)
+			? "%s has code for %s, but in a mode or a form that this release of HIP cannot load here"
+			: "%s has no code for its chip, %s",
+		file, gfx_name(real));
 }
 
 static const char *why_unsupported(const struct verdict *v, const struct gpu *gpu)

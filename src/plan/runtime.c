@@ -116,6 +116,14 @@ static const uint64_t *unique_ids(const struct machine *m, const size_t *order, 
 	return ids;
 }
 
+/* HIP ignores OpenCL's mask, but a program that chooses by itself makes a ROCR one of it. */
+static const char *rocr_name(const struct machine *m, const struct env *env)
+{
+	const char *ordinal = m->program.habits & HABIT_CHOOSES ? env_get(env, VAR_ORDINAL) : NULL;
+
+	return ordinal && *ordinal && !env_get(env, VAR_ROCR) && !env_get(env, VAR_HIP) ? VAR_ORDINAL : VAR_ROCR;
+}
+
 struct view runtime_view(const struct machine *machine, const struct env *env, const struct rules *rules)
 {
 	struct view view = { .gpus = mem_alloc(machine->gpu_count, sizeof *view.gpus) };
@@ -129,7 +137,7 @@ struct view runtime_view(const struct machine *machine, const struct env *env, c
 		settle_target(&machine->gpus[nodes[i]], rules, &view, nodes[i]);
 
 	/* Steps 2 and 3, ROCr: its mask, and only then the dropping of targets that it does not know. */
-	view.rocr = mask_rocr(env, unique_ids(machine, nodes, node_count), node_count);
+	view.rocr = mask_rocr(env, rocr_name(machine, env), unique_ids(machine, nodes, node_count), node_count);
 	if (view.rocr.fault == MASK_BLANK)
 		fail_start(&view, FAILS_MASK, 0);
 	for (size_t i = 0; i < view.rocr.count && view.failure == STARTS; i++) {

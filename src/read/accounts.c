@@ -85,11 +85,12 @@ static struct num look_up(struct reader *r, struct query *query)
 	return id_in(kept, 3);
 }
 
-static void add_account(struct machine *m, const char *unit, const char *user, const struct rights *rights)
+static void add_account(struct machine *m, const struct task *task, const char *user)
 {
-	const struct device refused = first_refused(m, rights);
+	const struct device refused = first_refused(m, &task->rights);
 
-	*APPEND(m->accounts, m->account_count) = (struct account){ unit, user, rights->uid, refused.path, refused.gid };
+	*APPEND(m->accounts, m->account_count) =
+		(struct account){ task->unit, task->in_user_unit, user, task->rights.uid, refused.path, refused.gid };
 }
 
 static void read_sudo_user(struct reader *r)
@@ -113,7 +114,7 @@ static void read_sudo_user(struct reader *r)
 	for (size_t i = 0; i < groups.count; i++)
 		*APPEND(rights.gids, rights.gid_count) = (uint32_t)id_in(groups.items[i], 2).value;
 	rights_sort(&rights);
-	add_account(m, NULL, query.name, &rights);
+	add_account(m, &(struct task){ .rights = rights }, query.name);
 }
 
 void accounts_read(struct reader *r)
@@ -128,7 +129,8 @@ void accounts_read(struct reader *r)
 		struct query query = { r->machine, KNOWN(task.rights.uid) };
 
 		(void)look_up(r, &query);
-		add_account(r->machine, units[i], query.name, &task.rights);
+		task.unit = units[i];
+		add_account(r->machine, &task, query.name);
 	}
 	read_sudo_user(r);
 }

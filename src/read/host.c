@@ -199,14 +199,6 @@ static void read_conda_libstdcxx(struct reader *r)
 	}
 }
 
-static void read_pip(struct reader *r)
-{
-	const char *venv = env_get(&r->machine->env, "VIRTUAL_ENV");
-
-	if (venv && *venv && !r->machine->from_format_1 && !exists(r, path_join(read_absolute(r, venv), "bin/pip")))
-		r->machine->host.pipless = read_absolute(r, venv);
-}
-
 void host_read(struct reader *r)
 {
 	struct machine *m = r->machine;
@@ -226,7 +218,6 @@ void host_read(struct reader *r)
 		vulkan_read(r);
 	host->selinux_label = selinux_label(r);
 	read_conda_libstdcxx(r);
-	read_pip(r);
 	for (size_t i = 0; i < m->other_count; i++)
 		unbound |= m->others[i]->vendor.value == VENDOR_AMD && !m->others[i]->driver;
 	if (unbound)

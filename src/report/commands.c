@@ -16,7 +16,10 @@ const char *doctor_command(const struct machine *machine)
 	return text_format("%sgpuinfo --doctor%s", sudo_for(machine), for_option(machine->program.word));
 }
 
-/* `source` is a command that prints the lines. The file is replaced only once that has succeeded. */
+/*
+ * `source` is a command that sets $lines, and the file is written only once that has succeeded. Its name sorts after
+ * the override.conf of `systemctl edit`. Changes to the user's own variables add up in a file that no plan replaces.
+ */
 static const char *drop_in_command(const struct machine *machine, const char *source, bool appends)
 {
 	const struct subject *subject = &machine->subject;
@@ -24,9 +27,9 @@ static const char *drop_in_command(const struct machine *machine, const char *so
 	const char *dir = text_format(subject->in_user_unit ? "~/.config/systemd/user/%s" : "/etc/systemd/system/%s",
 				      quote_sh(text_format("%s.d", subject->unit)));
 
-	return text_format("%s && %smkdir -p %s && printf '%%s\\n' \"$lines\" | %stee %s%s/gpuinfo.conf && %s "
+	return text_format("%s && %smkdir -p %s && printf '%%s\\n' \"$lines\" | %stee %s%s/zz-gpuinfo%s.conf && %s "
 			   "daemon-reload && %s restart %s%s",
-			   source, sudo, dir, sudo, appends ? "-a " : "", dir, control, control,
+			   source, sudo, dir, sudo, appends ? "-a " : "", dir, appends ? "-own" : "", control, control,
 			   *subject->unit == '-' ? "-- " : "", quote_sh(subject->unit));
 }
 

@@ -66,7 +66,7 @@ void container_for_docker(struct report *report)
 	const struct verdict verdict = verdict_of(&inside, choices, false);
 
 	for (size_t i = 0; i < verdict.change_count; i++)
-		if (env_is_override(verdict.changes[i].name))
+		if (env_is_override(verdict.changes[i].name) || text_same(verdict.changes[i].name, VAR_IGPUS))
 			list_add(&passage.variables,
 				 text_format("%s=%s", verdict.changes[i].name, verdict.changes[i].value));
 	report->passage = passage;

@@ -16,7 +16,9 @@ static void fill_serves(const struct report *report, const struct install *insta
 	for (size_t i = 0; i < report->gpu_count; i++) {
 		const gfx_id real = report->gpus[i].gpu->gfx;
 
-		if (!i || real != report->gpus[i - 1].gpu->gfx)
+		if (install->as_linked)
+			target = install_status(install) == ROCM_COMPLETE ? report->gpus[i].fate->target : 0;
+		else if (!i || real != report->gpus[i - 1].gpu->gfx)
 			target = install_target(install, real);
 		if (target)
 			buf_printf(&lists[target != real], "%s%" PRIu32, lists[target != real].length ? "," : "",

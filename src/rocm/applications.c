@@ -19,15 +19,20 @@ static const struct application {
 } applications[] = {
 	{ "Lemonade", "lemond lemonade-server lemonade-router", IN_LEMONADE("/bin/llamacpp/rocm*"), "llama-server",
 	  .habits = HABIT_OWN_ROCM },
+	{ "LM Studio", "lm-studio lms llmster",
+	  "$HOME/.lmstudio/extensions/backends/llama.cpp-linux-x86_64-amd-rocm* "
+	  "$HOME/.cache/lm-studio/extensions/backends/llama.cpp-linux-x86_64-amd-rocm*",
+	  "libggml-hip", .habits = HABIT_OWN_ROCM },
 	{ "Tabby", "tabby", "$EXE", "llama-server" },
 	{ "Ollama", "ollama",
 	  "$EXE/../lib/ollama/rocm* $EXE/../lib/ollama $EXE/lib/ollama/rocm* $EXE/lib/ollama $EXE/build/lib/ollama",
 	  "libggml-hip", "$EXE/../lib/ollama/* $EXE/lib/ollama/*", .place_variable = "OLLAMA_LLM_LIBRARY",
 	  .habits = HABIT_GLOBAL_OVERRIDE | HABIT_ROCR_MASK | HABIT_OWN_ROCM | HABIT_CHOOSES,
 	  .late_mark = "llama-server", .late_habits = HABIT_DROPS_IGPUS, .spared = GFX(11, 5, 1),
-	  .remedies.installer = "curl -fsSL https://ollama.com/install.sh | sh" },
+	  .remedies = { "curl -fsSL https://ollama.com/install.sh | sh", .arch_package = "ollama-rocm" } },
 	{ "ggml", "libggml", "$LIB/ggml/backends* $LIB/ggml $EXE . $LIB", "libggml-hip",
-	  .file_variable = "GGML_BACKEND_PATH", .remedies = { NULL, "libggml0-backend-hip", "-DGGML_HIP=ON" } },
+	  .file_variable = "GGML_BACKEND_PATH",
+	  .remedies = { .debian_package = "libggml0-backend-hip", .cmake_option = "-DGGML_HIP=ON" } },
 	{ "Blender", "blender", .habits = HABIT_NO_BLAS },
 };
 
@@ -35,17 +40,20 @@ static const struct application {
 static const struct {
 	const char *prefixes, *kind;
 } rivals[] = {
-	{ "libggml-cuda libcudart.so libcublas.so libcuda.so", "CUDA" },
-	{ "libggml-vulkan libvulkan.so", "Vulkan" },
-	{ "libggml-sycl", "SYCL" },
+	{ "libggml-vulkan", "Vulkan" },     { "libggml-cuda libcudart.so libcublas.so libcuda.so", "CUDA" },
+	{ "libvulkan.so", "Vulkan" },       { "libggml-sycl", "SYCL" },
 	{ "libggml-cpu", "the CPU alone" },
 };
 
+/* Also as ollama-0.30, ollama-linux-amd64, and Nix's .ollama-wrapped. */
 static bool is_marked(const struct application *application, const char *path)
 {
-	const char *name = path_base(path), *ending = strstr(name, ".so");
+	const char *name = path_base(path) + (*path_base(path) == '.'), *end = name;
 
-	return text_in(ending ? text_copy(name, (size_t)(ending - name)) : name, application->marks);
+	while (*end && !text_after(end, ".so") && !text_after(end, "-wrapped") && !text_after(end, "-linux") &&
+	       !(*end == '-' && is_digit(end[1])))
+		end++;
+	return text_in(text_copy(name, (size_t)(end - name)), application->marks);
 }
 
 bool applications_know(const struct library_file *file)
@@ -62,7 +70,10 @@ bool applications_know(const struct library_file *file)
 
 static bool may_be_back_end(const char *name)
 {
-	return text_after(name, "llama-server") || (text_after(name, "libggml-") && strstr(name, ".so"));
+	const char *version = text_after(strstr(name, ".so"), ".so");
+
+	return text_after(name, "llama-server") || ((text_after(name, "libggml-") || text_after(name, "libhipblas.")) &&
+						    version && !version[strspn(version, ".0123456789")]);
 }
 
 /* Adds the names of all back ends there to `names`, and returns the first place's file that begins with the prefix. */
@@ -105,6 +116,9 @@ static void open_back_end(struct link_map *map, const char *path, struct search_
 {
 	struct reader *r = map->loader->reader;
 	struct library_file file = { path };
+
+	if (!strstr(path_base(path), ".so")) /* a program's $ORIGIN is that of its real file */
+		(void)root_resolve(r->root, path, &file.path);
 	const int error = read_checked(r, path, root_elf(r->root, path, false, &file.elf));
 
 	if (error) {
@@ -136,26 +150,54 @@ static const char *setting(const struct reader *r, const char *name)
 	return value && *value ? value : NULL;
 }
 
+/* The place that a variable names, if it is among them, is the only one. */
+static struct list narrowed(struct list places, const char *only)
+{
+	for (size_t i = 0; i < places.count; i++)
+		if (text_same(path_base(places.items[i]), only))
+			return text_words(places.items[i], "");
+	return places;
+}
+
+static const char *choose_back_end(struct reader *r, const struct application *application, const struct list *places,
+				   struct list *names)
+{
+	const char *added = setting(r, application->file_variable);
+	const char *found = find_back_end(r, places, application->back_end, names);
+
+	if (added && (!found || text_after(path_base(added), application->back_end)))
+		return read_absolute(r, added);
+	if (found || !application->back_end)
+		return found;
+	/* In a bundle that has no back end by that name, the ROCm is all that can be judged. */
+	if (application->habits & HABIT_OWN_ROCM)
+		return find_back_end(r, places, "libhipblas.", names);
+	return text_after(application->back_end, "lib") ? NULL : command_find(r, application->back_end);
+}
+
 static void load(struct link_map *map, const struct application *application, struct loaded mark, struct list *names)
 {
 	struct reader *r = map->loader->reader;
+	struct program *program = &r->machine->program;
 	const char *exe_dir = path_dir(map->files[0].file->path), *library_dir = path_dir(mark.file->path);
-	const char *added = setting(r, application->file_variable), *only = setting(r, application->place_variable);
+	const char *only = setting(r, application->place_variable);
 
 	for (size_t i = 1; i < map->count; i++) /* a program that the first one starts */
 		if (!strstr(path_base(map->files[i].file->path), ".so"))
 			exe_dir = path_dir(map->files[i].file->path);
-	const struct list places = places_find(r, application->places, exe_dir, library_dir);
-	const char *back_end = find_back_end(r, &places, application->back_end, names);
+	const struct list places = narrowed(places_find(r, application->places, exe_dir, library_dir), only);
+	const char *back_end = choose_back_end(r, application, &places, names);
 
 	note_habits(r, application, back_end);
 	if (!application->back_end || has_loaded(map, application->back_end))
 		return;
 	if (back_end && only && !text_same(only, path_base(path_dir(back_end))) &&
 	    !text_same(path_base(path_dir(back_end)), application->marks)) {
-		r->machine->program.barred_by = application->place_variable;
-	} else if (back_end || added) {
-		open_back_end(map, back_end ? back_end : read_absolute(r, added), mark.paths);
+		program->barred_by = application->place_variable;
+	} else if (back_end) {
+		program->runs_without = r->machine->subject.mapped.count && has_loaded(map, "libggml-cpu") &&
+					!(program->habits & HABIT_OWN_ROCM);
+		open_back_end(map, back_end, mark.paths);
 	} else {
 		const struct list others = places_find(r, application->elsewhere, exe_dir, library_dir);
 

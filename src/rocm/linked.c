@@ -113,8 +113,9 @@ bool linked_read(struct loader *l, const struct library_file *file, const struct
 	}
 	install.needs_path = install.dir && (extra_dir || (mapped->count && env_has_path(&m->env, install.dir) &&
 							   !env_has_path(&own, install.dir)));
-	install.is_private = !install.needs_path && map.count &&
-			     ((m->program.habits & HABIT_OWN_ROCM) || map.files[0].paths.first.count);
+	if (map.files[0].paths.first.count)
+		m->program.habits |= HABIT_OWN_ROCM;
+	install.is_private = !install.needs_path && (m->program.habits & HABIT_OWN_ROCM);
 	if (install.needs_path && !install.problem.code)
 		install.problem = loader_can_be_told(install.dir);
 	if (install.missing && is_rocms(install.missing))

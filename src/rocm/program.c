@@ -51,13 +51,17 @@ static bool judge_python(struct loader *l, const char *interpreter, const char *
 {
 	struct reader *r = l->reader;
 	const char *prefix = python_prefix_of(r, interpreter);
+	const struct list shared = python_shared_sites(r, interpreter);
+	const bool is_conda =
+		prefix && read_exists(r, path_join(prefix, "conda-meta")); /* the user's packages come first */
 	const struct list groups[] = { text_words(script ? path_dir(script) : NULL, ""),
 				       text_words(env_get(&r->machine->env, "PYTHONPATH"), ":"),
-				       prefix ? python_sites(r, prefix) : no_names,
-				       python_shared_sites(r, interpreter) };
+				       prefix && !(is_conda && shared.count) ? python_sites(r, prefix) : no_names,
+				       shared };
 	struct list sites = { 0 };
 
-	r->machine->python = (struct python){ prefix, .is_searched = true };
+	r->machine->python.is_searched = true;
+	python_activate(r, prefix);
 	for (size_t i = 0; i < COUNT(groups); i++)
 		for (size_t j = 0; j < groups[i].count && j < MAX_LIST; j++)
 			list_add(&sites, read_absolute(r, groups[i].items[j]));
@@ -156,19 +160,23 @@ static bool judge_folder(struct loader *l, const char *dir)
 		    : python_sites(r, dir).count && judge_python(l, path_join(dir, "bin/python3"), NULL);
 }
 
-/* A Python's exe is the base interpreter. Only its libraries tell which torch it imported. */
+/* A Python's exe is the base interpreter. Only its libraries tell which torch it imported, and whose HIP. */
 static bool judge_process(struct loader *l)
 {
 	struct reader *r = l->reader;
 	const struct subject *subject = &r->machine->subject;
 	struct library_file file = { subject->exe };
+	const char *hip = NULL;
 
+	for (size_t i = subject->mapped.count; i--;)
+		hip = text_after(path_base(subject->mapped.items[i]), "libamdhip64") ? subject->mapped.items[i] : hip;
 	for (size_t i = 0; i < subject->mapped.count; i++) {
 		const char *path = subject->mapped.items[i], *site = path_dir(path_dir(path_dir(path)));
 
-		if (text_after(path_base(path), "libtorch") && python_read_torch(r, site)) {
-			r->machine->python.prefix =
-				python_prefix_of(r, path_join(path_dir(path_dir(path_dir(site))), "bin/python3"));
+		if (text_after(path_base(path), "libtorch") && (!hip || path_below(hip, site)) &&
+		    python_read_torch(r, site)) {
+			python_activate(
+				r, python_prefix_of(r, path_join(path_dir(path_dir(path_dir(site))), "bin/python3")));
 			return judge_torch(l, &no_names);
 		}
 	}

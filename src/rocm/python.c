@@ -111,6 +111,27 @@ static bool is_python(const char *name)
 	return text_after(name, "python3") != NULL;
 }
 
+void python_activate(struct reader *r, const char *prefix)
+{
+	struct machine *m = r->machine;
+
+	m->python.prefix = prefix;
+	m->python.lacks_pip = prefix && (r->needs & NEED_HOST) && !m->from_format_1 &&
+			      !read_exists(r, path_join(prefix, "bin/pip")) &&
+			      !read_exists(r, path_join(prefix, "conda-meta"));
+}
+
+/* An upgrade leaves the packages of the earlier Python behind. */
+static struct list only_its_own(struct reader *r, const char *prefix, struct list pythons)
+{
+	const char *real = NULL;
+
+	return pythons.count > 1 && !root_resolve(r->root, path_join(prefix, "bin/python3"), &real) &&
+			       list_has(&pythons, path_base(real))
+		       ? text_words(path_base(real), "")
+		       : pythons;
+}
+
 struct list python_sites(struct reader *r, const char *prefix)
 {
 	static const char *const libs[] = { "lib", "lib64" };
@@ -122,6 +143,7 @@ struct list python_sites(struct reader *r, const char *prefix)
 
 		if (!i || root_link(r->root, lib, &target) || !text_same(target, "lib")) /* in a venv it is a link */
 			(void)read_checked(r, lib, read_list(r, lib, is_python, &pythons));
+		pythons = only_its_own(r, prefix, pythons);
 		for (size_t j = pythons.count; j--;)
 			list_add(&sites, text_format("%s/%s/site-packages", lib, pythons.items[j]));
 	}

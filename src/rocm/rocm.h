@@ -88,6 +88,7 @@ bool linked_needs(const struct library_file *file, const char *stem);
 const char *command_find(struct reader *r, const char *name);            /* on PATH; NULL if it is not there */
 const char *python_find(struct reader *r, const char *name);             /* the same, but through pyenv's shims */
 const char *python_prefix_of(struct reader *r, const char *interpreter); /* its venv or conda environment, or NULL */
+void python_activate(struct reader *r, const char *prefix);              /* notes it as the one in which programs run */
 struct list python_sites(struct reader *r, const char *prefix);          /* an environment's directories of packages */
 struct list python_shared_sites(struct reader *r, const char *interpreter); /* the user's and the system's */
 bool python_read_torch(struct reader *r, const char *site); /* fills machine->python, if the site has a torch */

@@ -152,11 +152,10 @@ static void try_sites(struct search *s, struct list sites)
 
 static void try_environment(struct search *s, const char *prefix)
 {
-	struct python *python = &s->reader->machine->python;
-
 	if (!prefix || s->done)
 		return;
-	python->prefix = python->prefix ? python->prefix : prefix;
+	if (!s->reader->machine->python.prefix)
+		python_activate(s->reader, prefix);
 	s->in_environment = true;
 	try_sites(s, python_sites(s->reader, prefix));
 	try_dir(s, path_join(prefix, "lib"));
@@ -310,16 +309,32 @@ static void try_bundles(struct search *s)
 	}
 }
 
+/* Lemonade keeps a ROCm for each family, in the likes of therock/gfx110X-7.13.0. 2 if it is for a discrete GPU. */
+static int fitness(const struct machine *m, const char *dir)
+{
+	const char *family = strstr(dir, "/gfx");
+	int best = 0;
+
+	for (const struct gpu *gpu = m->gpus; family && gpu < m->gpus + m->gpu_count; gpu++)
+		if (best < 2 && text_after(gfx_name(gpu->gfx), text_copy(family + 1, strcspn(family + 1, "X-/"))))
+			best = gpu->integrated.value ? 1 : 2;
+	return best;
+}
+
 /* The application's home is found from the file, since it may be another account's. */
 struct list rocm_bundled_with(struct reader *r, const char *file)
 {
 	const char *below = strstr(file, "/bin/llamacpp/");
-	struct list dirs = { 0 };
+	struct list dirs = { 0 }, ranked = { 0 };
 
 	below = below ? below : strstr(file, "/extensions/backends/");
 	for (size_t i = 0; i < COUNT(bundles) && below && !dirs.count; i++)
 		dirs = places_find(r, bundles[i].places, text_copy(file, (size_t)(below - file)), NULL);
-	return dirs;
+	for (int rank = 2; rank >= 0; rank--)
+		for (size_t i = 0; i < dirs.count; i++)
+			if (fitness(r->machine, dirs.items[i]) == rank)
+				list_add(&ranked, dirs.items[i]);
+	return ranked;
 }
 
 static void try_everywhere(struct search *s)

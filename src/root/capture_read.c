@@ -212,9 +212,11 @@ static void parse_code(struct parser *p, const struct list *words)
 				(struct bundle){ number(p, value, 10), *word == 'u', 1 };
 		else if (bundle && (value = text_after(word, "copies=")))
 			bundle->copies = number(p, value, 10);
-		else if ((value = text_after(scan_number(text_after(word, "v"), 10, &version), "=")) && *value &&
-			 bundle && !bundle->unreadable)
-			*APPEND(bundle->objects, bundle->count) = (struct code_object){ value, (uint32_t)version };
+		else if ((value = text_after(scan_number(text_after(word, *word == 'h' ? "h" : "v"), 10, &version),
+					     "=")) &&
+			 *value && bundle && !bundle->unreadable)
+			*APPEND(bundle->objects, bundle->count) =
+				(struct code_object){ value, (uint32_t)version, *word == 'h' };
 		else
 			refuse(p, text_format("code has no '%s' here", word));
 	}

@@ -97,8 +97,8 @@ static void write_code(struct buf *out, const char *name, const struct offload *
 		if (bundle->copies != 1)
 			buf_printf(out, " copies=%" PRIu32, bundle->copies);
 		for (size_t j = 0; j < bundle->count; j++)
-			buf_printf(out, " v%" PRIu32 "=%s", bundle->objects[j].version,
-				   word(bundle->objects[j].target));
+			buf_printf(out, " %c%" PRIu32 "=%s", bundle->objects[j].is_hip_kind ? 'h' : 'v',
+				   bundle->objects[j].version, word(bundle->objects[j].target));
 	}
 	buf_char(out, '\n');
 }

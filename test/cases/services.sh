@@ -60,14 +60,14 @@ apply() { ROOT=$1 PATH=$work/bin:$PATH sh -c "$(printf '%s' "$fix" | sed "s|/etc
 finds error:override-wrong
 holds apply "$root"
 g --env=systemd
-is "$(cat "$work/ollama.service.d/gpuinfo.conf")" "$out"
+is "$(cat "$work/ollama.service.d/zz-gpuinfo.conf")" "$out"
 apply /none
-is "$? $(cat "$work/ollama.service.d/gpuinfo.conf")" "3 $out"
+is "$? $(cat "$work/ollama.service.d/zz-gpuinfo.conf")" "3 $out"
 is "$(flat "$(cat "$work/systemctl.log")")" 'daemon-reload restart ollama.service'
 service rx7900xtx 109 ROCR_VISIBLE_DEVICES=5
 finds error:mask-invalid
 holds apply "$root"
-is "$(tail -n 2 "$work/ollama.service.d/gpuinfo.conf")" "[Service]${nl}UnsetEnvironment=ROCR_VISIBLE_DEVICES"
+is "$(tail -n 2 "$work/ollama.service.d/zz-gpuinfo-own.conf")" "[Service]${nl}UnsetEnvironment=ROCR_VISIBLE_DEVICES"
 
 t 'plain lines'
 machine 'gpus raphael rx6700xt; rocm 6.4.0'
@@ -92,6 +92,11 @@ has "$message" 'runs as ollama'
 has "$fix" '--env=systemd --for ollama.service'
 g
 lacks "$out" Ready
+t "a user's own unit cannot be given a group"
+unit=user.slice/user-1000.slice/user@1000.service/app.slice/lemond.service
+machine "gpu rx7900xtx; rocm 6.4.0; process 9 1 1000 1000 /$unit; text /sys/fs/cgroup/$unit/cgroup.procs 9"
+finds warning:other-account
+is "$fix" 'sudo usermod -aG render user'
 
 t 'under sudo, the invoking user too'
 machine 'gpu rx7900xtx; rocm 6.4.0; printf "%s\n" "user 0 0" SUDO_USER=user SUDO_UID=1000'

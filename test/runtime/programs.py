@@ -110,9 +110,12 @@ class Case(judge.Case):
         usable = judge.with_status(gpus, "ready", "needs-env")
         self.check_loads(gpus, judge.with_status(gpus, "ready"), self.env)
         self.check_loads(gpus, usable, after)
-        for device in self.hip(self.env) or []:
+        listed = self.hip(self.env) or []
+        # An override on a gfx8 card crashes HIP as a rule. Where it does not, what loads changes from release to release.
+        by_luck = any(gpus[device.node]["gfx"] == "gfx803" != device.target for device in listed)
+        for device in listed:
             gpu = gpus[device.node]
-            if all(device.loads) and judge.is_sound(gpu, device.target):
+            if not by_luck and all(device.loads) and judge.is_sound(gpu, device.target):
                 assert gpu["status"] in ("ready", "left-out"), f"all code loads on node {device.node}, which is {gpu['status']}"
         refused = judge.with_status(gpus, "unsupported") if usable or any(name in self.env for name in MASKS) else gpus
         for node in refused:
