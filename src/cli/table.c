@@ -185,7 +185,7 @@ static void print_help(struct output *out, const struct report *report)
 			    "  eval $(gpuinfo --env --pick 4)\n"
 			    "  gpuinfo --doctor --for llama-server\n"
 			    "  gpuinfo -o index,name,fp16_tflops,memory_free --where type=discrete\n"
-			    "  gpuinfo --check ready_count=8 gfx=gfx942 'memory_total>=192G'\n"
+			    "  gpuinfo --check ready_count=8 error_count=0 gfx=gfx942\n"
 			    "  docker run $(gpuinfo --emit docker) IMAGE\n"
 			    "  gpuinfo --capture >machine.txt\n\n"
 			    "Exit status: 0 done, 1 not met, 2 wrong usage, 3 cannot read or write.\n"

@@ -109,6 +109,20 @@ gfx_id doctor_card_target(const struct card *card)
 	return card->vendor.value == VENDOR_AMD ? device_likely_target(card->device_id) : 0;
 }
 
+bool doctor_main_gpu_is_unserved(const struct doctor *d)
+{
+	bool unserved = false;
+
+	for (size_t i = 0; i < d->machine->gpu_count; i++) {
+		if (d->machine->gpus[i].integrated.value)
+			continue;
+		if (fate_is_usable(&d->verdict->fates[i]))
+			return false;
+		unserved |= d->verdict->fates[i].status == STATUS_UNSUPPORTED;
+	}
+	return unserved;
+}
+
 bool doctor_torch_is_for_nvidia(const struct doctor *d)
 {
 	const struct python *python = &d->machine->python;
@@ -170,9 +184,11 @@ const char *doctor_plan(struct doctor *d)
 
 	if (!kept->message) {
 		*kept = (struct advice){ "", change_to(d, &d->verdict->after) };
-		/* Each GPU's finding would repeat a long one. */
-		if (kept->command && (d->machine->subject.unit ||
-				      (strlen(kept->command) > LONGEST_PLAN && d->machine->gpu_count > MANY_GPUS))) {
+		/* Each GPU's finding would repeat a long one; and a pasted mask would still hide the main GPU once it
+		 * is served. */
+		if (kept->command &&
+		    (d->machine->subject.unit || (d->verdict->usable_count && doctor_main_gpu_is_unserved(d)) ||
+		     (strlen(kept->command) > LONGEST_PLAN && d->machine->gpu_count > MANY_GPUS))) {
 			kept->command = exports_command(d->machine);
 			list_add(&d->exports, kept->command);
 		}

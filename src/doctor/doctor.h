@@ -125,7 +125,8 @@ struct advice *doctor_memo(struct doctor *d, const char *question); /* zeroed th
 const char *doctor_sudo(const struct doctor *d);
 size_t doctor_place(const struct doctor *d, const struct gpu_row *gpu); /* among the machine's GPUs */
 const struct sight *doctor_sight(const struct doctor *d, const struct gpu_row *gpu);
-gfx_id doctor_card_target(const struct card *card); /* of one that has no KFD node; 0 if it is unknown */
+gfx_id doctor_card_target(const struct card *card);       /* of one that has no KFD node; 0 if it is unknown */
+bool doctor_main_gpu_is_unserved(const struct doctor *d); /* a discrete one lacks code, and none is usable */
 bool doctor_torch_is_for_nvidia(const struct doctor *d);
 
 /* Every cure that sets or unsets variables is made by this one. NULL if there are no changes. */
@@ -148,7 +149,7 @@ enum wish {
 enum groups_from { GROUPS_OF_ITS_OWN, GROUPS_BY_OPTION, GROUPS_OF_HOST, GROUPS_LOST };
 
 struct advice doctor_advice(struct doctor *d, gfx_id gfx, enum wish wish); /* 0 is for all the GPUs that matter */
-struct advice doctor_add_device(const struct doctor *d,
+struct advice doctor_add_device(const struct machine *m,
 				gfx_id gfx);           /* to the wheels in use; no command if they cannot take it */
 const struct targets *doctor_wanted(struct doctor *d); /* those that an install should serve */
 struct advice doctor_vulkan(const struct doctor *d);
@@ -163,6 +164,7 @@ void doctor_access(struct doctor *d);
 void doctor_accounts(struct doctor *d);
 void doctor_old_gpus(struct doctor *d);
 void doctor_libraries(struct doctor *d);
+void doctor_loader_path(struct doctor *d);
 void doctor_kernels(struct doctor *d);
 void doctor_no_code(struct doctor *d, const struct gpu_row *row, enum severity severity, const char *hide);
 struct advice doctor_own_rocm(const struct doctor *d, gfx_id gfx); /* for HABIT_OWN_ROCM */

@@ -37,8 +37,7 @@ static void list_sound(const struct doctor *d, struct report *report)
 	const struct machine *m = report->machine;
 
 	if (is_sound(d, FINDING_NO_GPU))
-		list_add(&report->sound,
-			 text_format("Driver: amdgpu offers %s.", text_count(report->gpu_count, "GPU")));
+		list_add(&report->sound, text_format("Driver: amdgpu offers %s.", text_count(m->gpu_count, "GPU")));
 	if (is_sound(d, FINDING_KFD_DENIED))
 		list_add(&report->sound,
 			 text_format("Access: %s account may open /dev/kfd and the GPUs' files in /dev/dri.",

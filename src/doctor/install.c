@@ -26,6 +26,7 @@ const char *doctor_package(const struct doctor *d, const char *packages)
 			   manager->install, packages);
 }
 
+/* It ends no fault of ROCm, so it is never a cure. */
 struct advice doctor_vulkan(const struct doctor *d)
 {
 	const struct host *host = &d->machine->host;
@@ -34,9 +35,10 @@ struct advice doctor_vulkan(const struct doctor *d)
 		host->vulkan.value ? ", whose driver is installed" : ", whose driver (Mesa's RADV) is not installed";
 	const char *install = host->vulkan.value || !manager ? NULL : doctor_package(d, manager->vulkan);
 
-	return (struct advice){ text_format(" llama.cpp and Ollama can use the card through Vulkan instead%s.",
-					    host->vulkan.known ? state : ""),
-				install ? install : "vulkaninfo --summary", !install };
+	return (struct advice){ text_format(" llama.cpp and Ollama can use the card through Vulkan instead%s.%s",
+					    host->vulkan.known ? state : "",
+					    install ? text_format(" To add it, run '%s'.", install) : ""),
+				"vulkaninfo --summary", true };
 }
 
 static const char *history(gfx_id gfx)
@@ -124,18 +126,29 @@ static const char *own_index(const struct machine *m, const char *torch_release,
 	return release < downloads.wheels_from ? downloads.older_wheels : downloads.wheels;
 }
 
-struct advice doctor_add_device(const struct doctor *d, gfx_id gfx)
+/* ROCM_PATH may name the wheels of an environment that is not active. */
+static const char *venv_of(const char *dir)
 {
-	const struct python *python = &d->machine->python;
+	const char *below = strstr(dir, "/lib/python3");
+
+	return below && !text_after(dir, "/usr/") && !strstr(dir, "/.local/lib/")
+		       ? text_copy(dir, (size_t)(below - dir))
+		       : NULL;
+}
+
+struct advice doctor_add_device(const struct machine *m, gfx_id gfx)
+{
+	const struct python *python = &m->python;
 	const char *version = python->torch_is_rocm ? python->torch_version : NULL;
-	const char *index = own_index(d->machine, version ? text_after(strstr(version, "+rocm"), "+rocm") : NULL, gfx);
+	const char *index = own_index(m, version ? text_after(strstr(version, "+rocm"), "+rocm") : NULL, gfx);
 
 	if (!index || (python->torch_dir && !text_is_name(version, ".+")))
 		return (struct advice){ 0 };
 	const char *device = gfx_name(amd_target(gfx, index == downloads.nightly_wheels));
 
 	return from_amd("adds this GPU's wheel to the ones installed",
-			text_format("%s%s install --index-url %s %s", get_pip(python), pip(python->prefix), index,
+			text_format("%s%s install --index-url %s %s", get_pip(python),
+				    pip(python->prefix ? python->prefix : venv_of(m->rocm.dir)), index,
 				    version ? text_format("'torch[device-%s]==%s'", device, version)
 					    : text_format("'rocm[libraries,device-%s]'", device)));
 }
@@ -160,13 +173,22 @@ static const char *clear_environment(const struct order *o)
 	return text_format("%s%s", buf_text(&out), runner);
 }
 
+/* No wheel would take the place of the torch that a cure removes. */
+static bool has_old_python(const struct doctor *d)
+{
+	const char *torch = d->machine->python.torch_dir, *name = torch ? strstr(torch, "/python3.") : NULL;
+
+	return name && text_version_order(name + strlen("/python"),
+					  text_copy(downloads.pythons, strcspn(downloads.pythons, " "))) < 0;
+}
+
 static const char *make_environment(const struct doctor *d)
 {
 	const struct manager *manager = d->machine->host.distribution->manager;
 	const char *tools = manager ? doctor_package(d, manager->venv) : NULL;
 
-	return text_format("%s%spython3 -m venv " VENV " && . " VENV "/bin/activate && pip", tools ? tools : "",
-			   tools ? " && " : "");
+	return text_format("%s%spython3%s -m venv " VENV " && . " VENV "/bin/activate && pip", tools ? tools : "",
+			   tools ? " && " : "", has_old_python(d) ? ".12" : "");
 }
 
 static struct advice wheels(const struct order *o, bool nightly)
@@ -281,7 +303,7 @@ static struct advice best_source(const struct order *o)
 	const bool in_python = o->prefix || o->with_torch, may_add = o->wish == WISH_MORE;
 	const struct advice none = { 0 }, own = o->wish == WISH_TORCH ? none : own_packages(o);
 	const struct advice sources[] = {
-		may_add ? doctor_add_device(o->d, o->gfx) : none,
+		may_add ? doctor_add_device(o->d->machine, o->gfx) : none,
 		in_python ? wheels(o, false) : none,
 		may_add && !in_python ? own_repository(o) : none,
 		o->with_torch || is_outranked(o->d->machine) ? none : own,
@@ -348,7 +370,8 @@ struct advice doctor_advice(struct doctor *d, gfx_id gfx, enum wish wish)
 	struct advice *advice = doctor_memo(d, text_format("%s %d", gfx_name(gfx), (int)wish));
 
 	if (!advice->message)
-		*advice = advise(&(struct order){ d, gfx, d->wanted, wish, spared ? NULL : d->machine->python.prefix,
+		*advice = advise(&(struct order){ d, gfx, d->wanted, wish,
+						  spared || has_old_python(d) ? NULL : d->machine->python.prefix,
 						  wish == WISH_TORCH || (d->machine->python.torch_dir && !spared) });
 	return *advice;
 }

@@ -48,7 +48,7 @@ static const char *gamble(const struct doctor *d, gfx_id gfx)
 }
 
 /* Another install that is there, or else a new one. */
-static struct advice way_to_code(struct doctor *d, gfx_id gfx)
+static struct advice way_to_code(struct doctor *d, gfx_id gfx, enum wish wish)
 {
 	const struct install *rocm = &d->machine->rocm, *other = install_serving(d->machine, gfx);
 	const char *command = other ? switch_to(d, other) : NULL;
@@ -59,7 +59,7 @@ static struct advice way_to_code(struct doctor *d, gfx_id gfx)
 	if (!gfx)
 		return (struct advice){ " Use a newer Linux kernel.", "uname -r", true };
 	const bool is_own = d->machine->program.habits & HABIT_OWN_ROCM;
-	struct advice advice = is_own ? doctor_own_rocm(d, gfx) : doctor_advice(d, gfx, WISH_MORE);
+	struct advice advice = is_own ? doctor_own_rocm(d, gfx) : doctor_advice(d, gfx, wish);
 	const bool is_bundle = !is_own && rocm->is_private && !rocm->by_python && !strstr(rocm->dir, "-packages/") &&
 			       !text_after(rocm->dir, "/nix/");
 
@@ -75,18 +75,20 @@ static struct advice way_to_code(struct doctor *d, gfx_id gfx)
 }
 
 /* Hiding it is a cure only where that leaves a better GPU than an integrated one. */
-static void examine_unserved(struct doctor *d, const struct gpu_row *row, bool has_discrete)
+static void examine_unserved(struct doctor *d, const struct gpu_row *row)
 {
 	const struct machine *m = d->machine;
 	const int32_t hip_index = m->program.habits & HABIT_CHOOSES ? NOWHERE : doctor_sight(d, row)->hip_index;
-	const bool is_the_main_gpu = !row->gpu->integrated.value && !gfx_is_old(row->gpu->gfx) && !has_discrete;
+	const bool is_the_main_gpu =
+		doctor_main_gpu_is_unserved(d) && !row->gpu->integrated.value && !gfx_is_old(row->gpu->gfx);
 	const bool in_the_way = hip_index != NOWHERE && d->verdict->usable_count && !is_the_main_gpu;
 	const char *hide = in_the_way ? doctor_plan(d) : NULL;
 	enum severity severity = hip_index == NOWHERE && !is_the_main_gpu ? SEVERITY_NOTE : SEVERITY_WARNING;
 
 	if (in_the_way && row->gpu->integrated.value && !verdict_is_masked(d->verdict))
 		return; /* it is igpu-visible */
-	if (!d->verdict->usable_count || hip_index == 0 || (row->fate->robs && in_the_way))
+	if (!d->verdict->usable_count || hip_index == 0 || (is_the_main_gpu && !d->verdict->earlier.count) ||
+	    (row->fate->robs && in_the_way))
 		severity = SEVERITY_ERROR;
 	if (in_the_way && !hide)
 		hide = doctor_exports_with(d, d->verdict->masks.hip.name ? d->verdict->masks.hip.name : VAR_ROCR, NULL);
@@ -109,7 +111,7 @@ static void examine_unserved(struct doctor *d, const struct gpu_row *row, bool h
 	const char *message = text_format(
 		"%s, so programs fail on it.%s",
 		lacks_own ? text_format("this ROCm does not serve %s either", row->gfx) : row->reason, serves->message);
-	const struct advice way = way_to_code(d, row->gpu->gfx);
+	const struct advice way = way_to_code(d, row->gpu->gfx, WISH_MORE);
 
 	if (!hide || list_has(&d->exports, way.command)) {
 		doctor_advise(d, kind, severity, row, message, way);
@@ -173,7 +175,7 @@ void doctor_old_gpus(struct doctor *d)
 
 	if (nodes.count + d->verdict->withheld_count >= cured.gpu_count) {
 		doctor_advise(d, FINDING_TOO_OLD, SEVERITY_ERROR, NULL, stops,
-			      doctor_advice(d, cured.gpus[d->verdict->now.culprit].gfx, WISH_ANOTHER));
+			      way_to_code(d, cured.gpus[d->verdict->now.culprit].gfx, WISH_ANOTHER));
 		return;
 	}
 	doctor_add(d, FINDING_TOO_OLD, SEVERITY_ERROR, NULL,
@@ -190,10 +192,7 @@ void doctor_kernels(struct doctor *d)
 {
 	const struct machine *m = d->machine;
 	const bool complete = install_status(&m->rocm) == ROCM_COMPLETE;
-	bool has_discrete = false; /* that is usable */
 
-	for (size_t i = 0; i < m->gpu_count; i++)
-		has_discrete |= fate_is_usable(&d->verdict->fates[i]) && !m->gpus[i].integrated.value;
 	for (size_t i = 0; i < m->other_count && complete && !m->gpu_count; i++) {
 		const gfx_id gfx = doctor_card_target(m->others[i]);
 
@@ -201,7 +200,7 @@ void doctor_kernels(struct doctor *d)
 			doctor_advise(
 				d, FINDING_NO_KERNELS, SEVERITY_ERROR, NULL,
 				text_format("The ROCm in use has no code for this card's chip, %s.", gfx_name(gfx)),
-				way_to_code(d, gfx));
+				way_to_code(d, gfx, WISH_MORE));
 	}
 	for (size_t i = 0; i < d->report->gpu_count; i++) {
 		const struct gpu_row *row = &d->report->gpus[i];
@@ -211,7 +210,7 @@ void doctor_kernels(struct doctor *d)
 		if (row->fate->status == STATUS_TOO_OLD && !complete)
 			doctor_add(d, FINDING_TOO_OLD, SEVERITY_NOTE, row, text_format("%s.", row->reason), NULL);
 		else if (row->fate->status == STATUS_TOO_OLD || row->fate->status == STATUS_UNSUPPORTED)
-			examine_unserved(d, row, has_discrete);
+			examine_unserved(d, row);
 		examine_runtime(d, row);
 	}
 }

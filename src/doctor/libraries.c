@@ -94,6 +94,20 @@ static void examine_incomplete(struct doctor *d)
 			     : doctor_advice(d, 0, rocm->problem.code == PROBLEM_NO_INDEX ? WISH_MORE : WISH_ANOTHER));
 }
 
+static struct advice way_to_mend(struct doctor *d, const struct install *install)
+{
+	const char *cure = repair(d, install);
+	const struct targets *wanted = doctor_wanted(d);
+	struct machine with_it = *d->machine;
+
+	with_it.rocm = *install;
+	const struct advice added = !cure && wanted->count && install->problem.code == PROBLEM_NO_INDEX
+					    ? doctor_add_device(&with_it, wanted->ids[wanted->count - 1])
+					    : (struct advice){ 0 };
+
+	return added.command ? added : or_look(cure);
+}
+
 /* A broken install that comes before the one in use is what some programs will load. */
 static void examine_skipped(struct doctor *d)
 {
@@ -102,12 +116,15 @@ static void examine_skipped(struct doctor *d)
 	for (size_t i = 0; i < m->install_count && install_status(&m->installs[i]) != ROCM_COMPLETE; i++)
 		if (install_status(&m->installs[i]) == ROCM_BROKEN &&
 		    (m->installs[i].files[LIB_HIP] || m->installs[i].files[LIB_ROCBLAS] || m->installs[i].is_private))
-			doctor_advise(d, FINDING_ROCM_BROKEN, SEVERITY_WARNING, NULL,
+			doctor_advise(d, FINDING_ROCM_BROKEN,
+				      m->installs[i].by_python && m->python.torch_is_rocm ? SEVERITY_ERROR
+											  : SEVERITY_WARNING,
+				      NULL,
 				      text_format("The ROCm in %s (from %s) is broken: %s. Programs that load it fail; "
 						  "the one in %s is judged instead.",
 						  m->installs[i].dir, m->installs[i].origin,
 						  install_flaw(&m->installs[i]), m->rocm.dir),
-				      or_look(repair(d, &m->installs[i])));
+				      way_to_mend(d, &m->installs[i]));
 }
 
 /* Takes the other install off LD_LIBRARY_PATH, and puts ours first unless its programs find it by themselves. */
@@ -199,7 +216,7 @@ static void examine_python(struct doctor *d)
 			   "conda install -c conda-forge libstdcxx-ng");
 }
 
-static void examine_reach(struct doctor *d)
+void doctor_loader_path(struct doctor *d)
 {
 	const struct install *rocm = &d->machine->rocm;
 	const char *plan = doctor_plan(d);
@@ -252,7 +269,7 @@ void doctor_libraries(struct doctor *d)
 			examine_incomplete(d);
 	} else if (d->machine->rocm.dir) {
 		examine_skipped(d);
-		examine_reach(d);
+		doctor_loader_path(d);
 		examine_shadows(d);
 		examine_old_path(d);
 	}

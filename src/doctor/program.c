@@ -27,7 +27,8 @@ struct advice doctor_own_rocm(const struct doctor *d, gfx_id gfx)
 static struct advice way_to_own_code(struct doctor *d, const struct gpu_row *row)
 {
 	const struct python *python = &d->machine->python;
-	const struct advice added = python->torch_is_split ? doctor_add_device(d, row->gpu->gfx) : (struct advice){ 0 };
+	const struct advice added =
+		python->torch_is_split ? doctor_add_device(d->machine, row->gpu->gfx) : (struct advice){ 0 };
 	const char *xnack = row->fate->target ? NULL : plan_wanted_xnack(d->verdict, doctor_place(d, row));
 	struct targets targets = { 0 };
 

@@ -193,7 +193,7 @@ static void suppose_no_masks(struct doctor *d)
 	doctor_suppose(d, cured);
 }
 
-void doctor_variables(struct doctor *d)
+static void examine_overrides(struct doctor *d)
 {
 	const struct env *env = &d->machine->env;
 
@@ -203,11 +203,23 @@ void doctor_variables(struct doctor *d)
 	for (size_t i = 0; i < env->count; i++)
 		if (env_is_override(env->vars[i].name))
 			examine_override_variable(d, &env->vars[i]);
+}
+
+void doctor_variables(struct doctor *d)
+{
+	const bool all_hidden = !d->verdict->masks.count;
+
+	if (!all_hidden)
+		examine_overrides(d);
 	const size_t before = d->count;
 
 	examine_masks(d);
-	if (d->count > before && !d->verdict->masks.count)
+	if (all_hidden && d->count > before) {
 		suppose_no_masks(d);
+		doctor_loader_path(d);
+	}
+	if (all_hidden)
+		examine_overrides(d);
 }
 
 static void examine_needy(struct doctor *d, const struct gpu_row *row)

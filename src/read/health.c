@@ -153,6 +153,8 @@ static void read_vitals(const struct visit *v)
 		sensor->critical = number_after(read_text(v, dir, text_format("temp%zu_crit", i + 1)), "");
 		if (sensor->critical.known)
 			sensor->now = number_after(read_text(v, dir, text_format("temp%zu_input", i + 1)), "");
+		if (sensor->now.value > MAX_MILLIDEGREES)
+			sensor->now = UNKNOWN;
 		if (sensor->now.known && sensor->now.value >= sensor->critical.value)
 			sensor->emergency =
 				number_after(read_text(v, dir, text_format("temp%zu_emergency", i + 1)), "");

@@ -5,6 +5,7 @@
 #include "../root/root.h"
 
 #define MAX_BYTES (UINT64_C(1) << 52) /* of any memory */
+#define MAX_MILLIDEGREES 1000000
 
 struct reader {
 	struct root *root;

@@ -55,7 +55,8 @@ static void read_hwmon(struct reader *r, struct card *card)
 
 	if (!dir)
 		return;
-	card->millidegrees = read_either(r, dir, "temp1_input", "temp2_input", -273000, 1000000); /* edge, junction */
+	card->millidegrees =
+		read_either(r, dir, "temp1_input", "temp2_input", -273000, MAX_MILLIDEGREES); /* edge, junction */
 	if (!card->skips_power)
 		card->microwatts = read_either(r, dir, "power1_average", "power1_input", 0, INT64_C(100000000000));
 }

@@ -154,10 +154,14 @@ static void try_environment(struct search *s, const char *prefix)
 {
 	if (!prefix || s->done)
 		return;
-	if (!s->reader->machine->python.prefix)
+	const struct list sites = python_sites(s->reader, prefix);
+
+	/* A variable may outlast its environment. */
+	if (!s->reader->machine->python.prefix &&
+	    (sites.count || read_exists(s->reader, path_join(prefix, "pyvenv.cfg"))))
 		python_activate(s->reader, prefix);
 	s->in_environment = true;
-	try_sites(s, python_sites(s->reader, prefix));
+	try_sites(s, sites);
 	try_dir(s, path_join(prefix, "lib"));
 	s->in_environment = false;
 }

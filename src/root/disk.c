@@ -65,14 +65,13 @@ static const char *read_link(int dir, const char *path)
 }
 
 /* This program's path as seen inside the root, if it is there. */
-static const char *own_path(const char *root_dir)
+static const char *own_path(int root_fd)
 {
 	const char *exe = read_link(AT_FDCWD, "/proc/self/exe");
-	char real[PATH_ROOM];
+	const char *real =
+		exe && root_fd != AT_FDCWD ? read_link(AT_FDCWD, text_format("/proc/self/fd/%d", root_fd)) : "/";
 
-	if (!exe || !root_dir)
-		return exe;
-	if (!realpath(root_dir, real))
+	if (!exe || !real)
 		return NULL;
 	const char *inside = real[1] ? text_after(exe, real) : exe;
 
@@ -93,7 +92,7 @@ void disk_keep_variable(struct env *env, const char *setting)
 		env_set(env, text_copy(name, length), setting + length + 1);
 }
 
-void disk_identity(const char *root_dir, struct identity *identity)
+void disk_identity(int root_fd, struct identity *identity)
 {
 	struct utsname system;
 	char cwd[PATH_ROOM];
@@ -106,8 +105,8 @@ void disk_identity(const char *root_dir, struct identity *identity)
 	for (int i = 0; i < count; i++)
 		*APPEND(identity->gids, identity->gid_count) = gids[i];
 	identity->cpu = uname(&system) < 0 ? "unknown" : text_trim(system.machine);
-	identity->exe = own_path(root_dir);
-	identity->cwd = !root_dir && getcwd(cwd, sizeof cwd) ? text_copy(cwd, strlen(cwd)) : NULL;
+	identity->exe = own_path(root_fd);
+	identity->cwd = root_fd == AT_FDCWD && getcwd(cwd, sizeof cwd) ? text_copy(cwd, strlen(cwd)) : NULL;
 	for (char **setting = environ; *setting; setting++)
 		disk_keep_variable(&identity->env, *setting);
 }

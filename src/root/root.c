@@ -41,7 +41,7 @@ const char *root_open(struct root *root, const char *path)
 		return text_format("cannot read the root %s: %s", path, error_text(error));
 	if (!is_dir)
 		return open_capture(root, text_same(path, "-") ? "standard input" : path);
-	disk_identity(path, &root->identity);
+	disk_identity(root->fd, &root->identity);
 	return NULL;
 }
 

@@ -215,7 +215,7 @@ struct entry *path_note(const struct root *root, const char *real, int error);
 /* ---- disk.c: the system calls behind root.c. A `real` path has no links in it. ---- */
 
 int disk_open_root(const char *path, int *fd, bool *is_dir);
-void disk_identity(const char *root_dir, struct identity *identity);
+void disk_identity(int root_fd, struct identity *identity);
 void disk_keep_variable(struct env *env, const char *setting); /* if it is one that we read */
 bool disk_is_runnable(const struct root *root, const char *real);
 int disk_find(struct root *root, const char *path, bool *runnable); /* ENOSYS: resolve it first */

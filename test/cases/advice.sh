@@ -53,8 +53,9 @@ finds error:rocm-absent
 matches "$fix" '*packages/rhel9/x86_64/*/etc/yum.repos.d/*dnf install amdrocm10.1-gfx1102 amdrocm10.1-gfx1201 *'
 t 'an integrated GPU that works does not make the card that does not a small matter'
 machine 'gpus raphael rx9070xt; debian_13'
-finds 'error:override-needed warning:no-kernels'
-has "$(sourced finding1_fix)" amdrocm10.1-gfx1201
+finds 'error:no-kernels error:override-needed'
+has "$fix" amdrocm10.1-gfx1201
+is "$(sourced finding1_fix)" 'eval $(gpuinfo --env)' # a pasted mask would hide the card for good
 t 'beside a card that works, the other is hidden, and a note says what would serve it'
 variant 'gpus rx7900xtx radeonvii; rocm 6.4.0'
 finds warning:no-kernels
@@ -132,7 +133,8 @@ for parts in : "radv $manifest libvulkan_radeon.so" "radv ${manifest%/*}/lvp_icd
 	variant "$old; $parts"
 	finds error:rocm-absent
 	has "$message" "whose driver (Mesa's RADV) is not installed"
-	is "$fix" 'sudo pacman -S vulkan-radeon'
+	has "$message" "run 'sudo pacman -S vulkan-radeon'"
+	is "$(sourced finding0_fix_kind)" look
 done
 for parts in "radv $manifest libvulkan_radeon.so" 'radv /etc/vulkan/icd.d/radeon_icd.x86_64.json /usr/lib/libvulkan_radeon.so' \
 	'radv /x/vulkan/icd.d/radeon_icd.json ../../../usr/lib/libvulkan_radeon.so; echo XDG_DATA_DIRS=/y:/x'; do
@@ -296,7 +298,7 @@ variant "gpu rx9070xt; wheels 10.0.0 1100; torch '2+rocm10.0.0;WORD'; $venv"
 finds error:no-kernels
 lacks "$fix" WORD
 t 'paths'
-variant 'gpu rx9070xt; echo "VIRTUAL_ENV=/a;b"; echo file "/a;b/bin/pip"'
+variant 'gpu rx9070xt; echo "VIRTUAL_ENV=/a;b"; echo file "/a;b/bin/pip"; echo file "/a;b/pyvenv.cfg"'
 finds error:rocm-absent
 matches "$fix" "'/a;b/bin/python3' -m pip install *"
 variant 'gpu radeonvii; rocm 6.4.0; tarball /opt/rocm-0:WORD 906'
@@ -369,3 +371,29 @@ for words in -V --nonsense '--get xyz' '--get cuda' '--emit slurm' '--targets nv
 	lacks "$err" 'did you mean'
 done
 refuses 2 "did you mean '--json'" --jsno
+
+t "a torch without any device wheel is an error beside the system's ROCm too"
+variant "gpu rx9070xt; rocm 7.2.0; wheels 10.0.0 ''; torch 2.13.0+rocm10.0.0; $venv"
+finds error:rocm-broken
+has "$fix" 'torch[device-gfx1201]'
+t 'the cure suits the Python'
+variant "gpu rx9070xt; SITE=/home/user/venv/lib/python3.9/site-packages torch 2.8.0+cu128; echo VIRTUAL_ENV=/home/user/venv"
+finds error:torch-not-rocm
+lacks "$fix" uninstall
+has "$fix" 'python3.12 -m venv'
+variant 'gpu rx9070xt; echo VIRTUAL_ENV=/gone'
+finds error:rocm-absent
+lacks "$fix" /gone
+variant 'gpu rx9070xt; wheels 10.0.0 1100; echo ROCM_PATH=$SITE/_rocm_sdk_core'
+finds error:no-kernels
+matches "$fix" '/home/user/venv/bin/python3 -m pip install *'
+t 'an old card turns to an install that serves it'
+variant 'gpu rx580; rocm 7.2.0; rocm 6.0.2 803'
+finds error:too-old
+has "$fix" ROCM_PATH=/opt/rocm-6.0.2
+t 'a mask that hides every GPU hides no other fault'
+variant 'gpu rx9070xt; tarball /opt/rocm; echo ROCR_VISIBLE_DEVICES=3; echo HSA_OVERRIDE_GFX_VERSION=10.3.0'
+finds 'error:mask-invalid error:loader-path error:override-wrong'
+t 'WSL with a release that cannot use it'
+variant 'echo device /dev/dxg mode=666; rocm 6.4.0; echo HSA_ENABLE_DXG_DETECTION=1'
+finds warning:wsl

@@ -345,7 +345,7 @@ for option in nomodeset modprobe.blacklist=nouveau,amdgpu module_blacklist=amdgp
 	finds error:driver-blocked
 	has "$message" "'$option' in /proc/cmdline"
 done
-directory 'other 1002 744c none; rocm 6.4.0; text /etc/modprobe.d/a.conf "# blacklist amdgpu" "options amdgpu dc=1" "blacklist amdgpu_x"; text /etc/modprobe.d/b.conf "blacklist amdgpu"'
+directory 'other 1002 744c none; rocm 6.4.0; text /etc/modprobe.d/a.conf "# blacklist amdgpu" "options amdgpu dc=1" "blacklist amdgpu_x"; text /etc/modprobe.d/b.conf "blacklist amdgpu # for the VM"'
 finds error:driver-blocked
 if sed --version >/dev/null 2>&1; then # the command is for GNU sed
 	sh -c "$(printf '%s' "${fix%% &&*}" | sed "s|^sudo ||; s| /etc/| $root/etc/|")"

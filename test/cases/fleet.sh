@@ -122,6 +122,9 @@ follow SLURMD_NODENAME=n1 "$work/recipe"
 matches "$out" '<update><NodeName=n1><State=DRAIN><Reason=*GPU 7: it has had uncorrected errors (3 in umc)*>'
 follow ROOT="$well" "$work/recipe"
 is "$status:$out" 0:
+capture_of 'repeat 8 gpu mi210' >"$work/bare"
+follow ROOT="$work/bare" "$work/recipe"
+is "$status:$out" 0:
 recipe readinessProbe
 probe=$(sed -n 's/.*command: \[\(.*\)\]/\1/p' "$work/recipe" | tr -d ,)
 follow sh -c "$probe"
@@ -132,11 +135,11 @@ is $status 0
 t 'each check for CI passes on the right runner, and fails on one that cannot open its GPUs'
 recipe --wait && examples=$(sed 's|^.*bin/||; s/ --wait.*//; s/>/\\>/' "$work/recipe")
 recipe '- run:' && examples=$examples$nl$(sed 's/^- run: //' "$work/recipe")
-recipe nvidia && examples=$examples$nl$(tail -n 1 "$work/recipe")
+recipe model_count && examples=$examples$nl$(tail -n 1 "$work/recipe")
 examples=$examples$nl$(sed -n 's/.*`\(gpuinfo --check [^`]*\)`.*/\1/p' "$top/README.md")
 g --help
 examples=$examples$nl$(printf '%s\n' "$out" | grep 'gpuinfo --check')
-is "$(printf '%s\n' "$examples" | grep -c 'gpuinfo --check')" 5
+is "$(printf '%s\n' "$examples" | grep -c 'gpuinfo.* --check')" 5
 while read -r expected change; do
 	variant "repeat 8 gpu mi300x; rocm 6.4.0; $change"
 	while read -r example; do
@@ -151,6 +154,9 @@ done <<'END'
 1 echo device /dev/kfd mode=660 uid=0 gid=109 open=EINVAL
 1 echo ROCR_VISIBLE_DEVICES=
 END
+variant 'repeat 8 gpu mi300x; text $device/ras/umc_err_count "ue: 9" "ce: 0"; rocm 6.4.0'
+follow sh -c "$(printf '%s\n' "$examples" | sed '1d; s/$/ \&\& exit 0/')"
+is $status 1
 
 t 'the lists of targets for CMake and PyTorch'
 stand_in cmake 'echo "$3"'
@@ -171,6 +177,9 @@ rank SLURM_LOCALID=1 && is "$out" '-c 8-15 1'
 rank SLURM_LOCALID=1 ROCR_VISIBLE_DEVICES=0 && is "$out" '-c 0-7 0'
 rank SLURM_LOCALID=1 ROCR_VISIBLE_DEVICES=1,2 && is "$out" 2
 rank SLURM_LOCALID=0 ROCR_VISIBLE_DEVICES= && holds test $status != 0
+directory 'gpus raphael rx7900xtx; text $device/local_cpulist 0-7; rocm 6.4.0'
+stand_in taskset 'exit 1'
+rank SLURM_LOCALID=0 && is "$out" 1
 
 t 'the node whose firmware differs stands out'
 for node in a:00443f00 b:00443e00 c:00443f00; do
@@ -183,4 +192,4 @@ is "$(echo "$out" | awk '{ nodes[$1] = nodes[$1] $3 } END { for (sum in nodes) p
 t 'the file for node_exporter appears whole'
 recipe gpu.prom
 follow sh -c "$(sed "s|/var/lib/prometheus/node-exporter|'$work'|" "$work/recipe")"
-holds grep -qx 'gpuinfo_gpus 3' "$work/gpu.prom"
+holds grep -qx 'gpuinfo_gpus 2' "$work/gpu.prom"

@@ -238,3 +238,7 @@ lacks "$out" Health:
 variant 'gpu rx7900xtx; rocm 6.4.0'
 g --doctor
 has "$out" Health:
+
+t 'a wild temperature is unknown'
+variant 'gpu mi210; put hwmon/hwmon3/temp1_crit 100000; put hwmon/hwmon3/temp1_emergency 105000; put hwmon/hwmon3/temp1_input 4294967000'
+value health ok

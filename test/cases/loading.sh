@@ -135,3 +135,8 @@ g --check gpu_count=1
 with "FAULT=EIO:$(grep -v '^malloc' "$work/log" | grep -n 'nodes$' | sed 's/:.*//;q')"
 refuses 3 'cannot list the GPUs' --check gpu_count=1
 gives 'ok gpu_count=1 found 1' --check gpu_count=1 --wait 60
+
+t 'the runtime divides by simd_per_cu'
+variant 'gpu mi210; gpu mi210 | sed "s/simd_per_cu 4/simd_per_cu 0/"; rocm 6.4.0'
+g --get usable_count
+is "$out" 0

@@ -158,3 +158,14 @@ for line in 'code a v5=gfx900' 'code a unreadable=0 v5=gfx900' 'code a bundle=x'
 	variant "echo $line"
 	refuses 3 'line '
 done
+
+t 'a capture hides the names of jobs and boxes, and keeps an export in its job'
+directory 'gpus mi210 mi210; rocm 6.4.0'
+with PBS_JOBID=4711.head.example CONTAINER_ID=mybox
+in_shell 'eval $(gpuinfo --env --gpu 1)'
+vars=$vars${nl}PBS_JOBID=4711.head.example${nl}CONTAINER_ID=mybox
+g --capture
+for word in 4711 head.example mybox; do lacks "$out" $word; done
+printf '%s\n' "$out" >"$work/job"
+root=$work/job
+value status 'hidden ready'

@@ -272,7 +272,7 @@ int main(int argc, char **argv)
 		fail(EXIT_IO, "%s", refusal);
 	struct tree tree = *root.capture;
 
-	disk_identity(NULL, &ours);
+	disk_identity(AT_FDCWD, &ours);
 	(void)tree_add(&tree, "/etc/ld.so.cache");
 	struct entry *const *entries = tree_sorted(&tree);
 
