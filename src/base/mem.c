@@ -1,8 +1,9 @@
-/* The pool that owns every allocation. */
+/* The pool that owns every allocation. It maps its blocks itself, which keeps malloc() out of the static program. */
 #include "base.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Under AddressSanitizer each allocation gets a block of its own, so that overruns show. */
 #if defined(__SANITIZE_ADDRESS__)
@@ -13,7 +14,7 @@
 #endif
 #endif
 #ifndef BLOCK_SIZE
-#define BLOCK_SIZE 32768
+#define BLOCK_SIZE 131000
 #endif
 
 struct block {
@@ -26,9 +27,14 @@ static struct block *newest;
 
 static void add_block(size_t size)
 {
+#if BLOCK_SIZE
+	struct block *block =
+		mmap(NULL, sizeof *block + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+#else
 	struct block *block = malloc(sizeof *block + size);
+#endif
 
-	if (!block)
+	if (!block || block == MAP_FAILED)
 		fail_no_memory();
 	block->older = newest;
 	block->used = 0;
@@ -72,19 +78,23 @@ void *mem_grow(void *array, size_t count, size_t size)
 
 void *mem_mark(void)
 {
-	if (newest)
-		newest->used = newest->size;
-	return newest;
+	return newest ? (char *)newest->data + newest->used : NULL;
 }
 
 void mem_release(const void *mark)
 {
-	while (newest && newest != mark) {
+	while (newest && (uintptr_t)mark - (uintptr_t)newest->data > newest->size) {
 		struct block *older = newest->older;
 
+#if BLOCK_SIZE
+		(void)munmap(newest, sizeof *newest + newest->size);
+#else
 		free(newest);
+#endif
 		newest = older;
 	}
+	if (newest)
+		newest->used = (uintptr_t)mark - (uintptr_t)newest->data;
 }
 
 /* A merge sort, so that equal elements keep their order under every C library. */
