@@ -68,14 +68,16 @@ static const char *read_link(int dir, const char *path)
 static const char *own_path(int root_fd)
 {
 	const char *exe = read_link(AT_FDCWD, "/proc/self/exe");
-	const char *real =
-		exe && root_fd != AT_FDCWD ? read_link(AT_FDCWD, text_format("/proc/self/fd/%d", root_fd)) : "/";
+	struct stat top, st;
 
-	if (!exe || !real)
-		return NULL;
-	const char *inside = real[1] ? text_after(exe, real) : exe;
-
-	return inside && *inside == '/' ? inside : NULL;
+	if (!text_after(exe, "/") || root_fd == AT_FDCWD || fstat(root_fd, &top))
+		return root_fd == AT_FDCWD ? exe : NULL;
+	for (const char *dir = exe; dir[1];) {
+		dir = path_dir(dir);
+		if (!fstatat(AT_FDCWD, dir, &st, 0) && st.st_dev == top.st_dev && st.st_ino == top.st_ino)
+			return dir[1] ? exe + strlen(dir) : exe;
+	}
+	return NULL;
 }
 
 void disk_keep_variable(struct env *env, const char *setting)

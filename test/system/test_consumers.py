@@ -89,7 +89,7 @@ class Kernel(unittest.TestCase):
         self.assertEqual(re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", GPUINFO).stdout), ["libc.so.6"])
 
     def test_the_count_of_system_calls(self):
-        for machine, most in ("rx7900xtx-raphael", 225), ("8x-mi210", 300), ("8x-mi300x-cpx", 1100):
+        for machine, most in ("rx7900xtx-raphael", 225), ("8x-mi210", 300), ("8x-mi300x-cpx", 800):
             self.assertLessEqual(len(self.trace(root(machine, "amd-6.4.0"), "--env")), most, machine)
 
     def test_limits_hold_under_a_cap_on_memory_and_time(self):
