@@ -8,8 +8,8 @@ from support import ARCHIVES, CAPTURES, SHARED, after, evaluated, faults, gpuinf
 
 MODES = ["", "--json", "--kv", "--csv", "--env", "--libs", "--doctor", "--check", "--topology", "--processes", "--emit docker",
          "--emit cdi", "--emit labels", "--get status", "--pick 1"]
-# The runtime cannot start on the first, refuses a link in the second, and predates the third.
-UNLISTED = {"carrizo-2017", "vega10-old-kernel", "mi350x-vf"}
+# The runtime cannot start on the first, and predates the second.
+UNLISTED = {"carrizo-2017", "mi350x-vf"}
 
 
 class Machines(unittest.TestCase):

@@ -2,6 +2,7 @@
 import functools
 import os
 import shutil
+import stat
 import unittest
 
 from support import TOP, new_root, run, scratch
@@ -60,6 +61,9 @@ class Packaging(unittest.TestCase):
         make(clone(), "static")
         where = new_root("rx7900xtx-raphael", "amd-6.4.0", "debian-sid-lazy")
         program = shutil.copy(clone() / "gpuinfo-static", where)
+        for node in [where / "dev/kfd", *where.glob("dev/dri/renderD*")]:  # outside --root, a plain file is no device
+            node.unlink()
+            os.mknod(node, stat.S_IFCHR | 0o666, os.stat("/dev/null").st_rdev)
         for mode in "--json", "--env", "--libs", "--doctor", "--topology", "--capture":
             live = run("chroot", where, "/gpuinfo-static", mode, env={}).stdout
             self.assertEqual(live, run(program, "--root", where, mode, env={}).stdout.replace("exe /gpuinfo-static\n", ""))
