@@ -57,7 +57,7 @@ static void examine_incomplete(struct doctor *d)
 	if (rocm->as_linked && rocm->missing)
 		doctor_advise(d, FINDING_ROCM_BROKEN, SEVERITY_ERROR, NULL,
 			      text_format("The program %s.", reason_for_no_rocm(d->machine)),
-			      (struct advice){ " That library is no part of ROCm. Install it, or put its directory on "
+			      (struct advice){ " Install that library, or put its directory on "
 					       "LD_LIBRARY_PATH.",
 					       cure ? cure : text_format("ldd %s", quote_sh(d->machine->program.path)),
 					       !cure });

@@ -244,16 +244,16 @@ static void examine_left_out(struct doctor *d, const struct gpu_row *row)
 {
 	const struct sight *sight = doctor_sight(d, row);
 	const bool works = plan_accepts(d->verdict, doctor_place(d, row), sight->gfx);
-	const bool is_ignored = plan_is_dropped(d->verdict, doctor_place(d, row), &d->machine->env) ||
+	const bool is_ignored = sight->hip_index == NOWHERE ||
+				plan_is_dropped(d->verdict, doctor_place(d, row), &d->machine->env) ||
 				(!works && (d->machine->program.habits & HABIT_CHOOSES));
 	const enum severity severity =
 		(sight->hip_index == 0 && !works) || row->fate->robs ? SEVERITY_ERROR : SEVERITY_WARNING;
 
 	if (row->fate->exclusion == EXCLUDED_BY_CONFLICT)
-		doctor_add(d, FINDING_OVERRIDE_NEEDED, sight->hip_index == NOWHERE ? SEVERITY_NOTE : severity, row,
-			   text_format("%s.", row->reason), sight->hip_index == NOWHERE ? NULL : doctor_plan(d));
-	else if (sight->hip_index != NOWHERE && row->gpu->integrated.value && !verdict_is_masked(d->verdict) &&
-		 !is_ignored)
+		doctor_add(d, FINDING_OVERRIDE_NEEDED, is_ignored ? SEVERITY_NOTE : severity, row,
+			   text_format("%s.", row->reason), is_ignored ? NULL : doctor_plan(d));
+	else if (!is_ignored && row->gpu->integrated.value && !verdict_is_masked(d->verdict))
 		doctor_add(d, FINDING_IGPU_VISIBLE, severity, row,
 			   text_format("programs see this integrated GPU, as device %" PRId32
 				       ". Those that pick it, or spread their work over all GPUs, %s.",

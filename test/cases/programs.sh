@@ -118,7 +118,7 @@ with LD_LIBRARY_PATH=/opt/rocm-6.4.0/lib
 values status ready
 app rx7900xtx "$BLAS needs=libgomp.so.1" 'bundle=0 v5=gfx1100'
 finds error:rocm-broken
-has "$message" 'needs libgomp.so.1, which is missing. That library is no part of ROCm'
+has "$message" 'needs libgomp.so.1, which is missing. Install that library'
 
 ggml() { # DIR-OF-BACK-ENDS KIND...
 	executable /usr/bin/llama-server needs=libggml.so.0
@@ -170,6 +170,7 @@ finds error:no-code --for /usr/local/bin/ollama
 has "$message" Vulkan
 machine 'gpus rx6700xt rx7900xtx; ollama; echo program /usr/local/bin/ollama'
 values status 'left-out ready'
+finds ''
 with HSA_OVERRIDE_GFX_VERSION_1=10.3.0
 exports '-HSA_OVERRIDE_GFX_VERSION_1 ROCR_VISIBLE_DEVICES=1'
 with HIP_VISIBLE_DEVICES=0
