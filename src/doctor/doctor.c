@@ -131,7 +131,7 @@ bool doctor_torch_is_for_nvidia(const struct doctor *d)
 	       machine_has_other(d->machine, VENDOR_NVIDIA);
 }
 
-const char *doctor_change(struct doctor *d, const struct change *changes, size_t count)
+static const char *offer(struct doctor *d, const struct change *changes, size_t count)
 {
 	const char *command = changes_command(d->machine, changes, count);
 
@@ -141,7 +141,7 @@ const char *doctor_change(struct doctor *d, const struct change *changes, size_t
 
 const char *doctor_set(struct doctor *d, const char *name, const char *value)
 {
-	return doctor_change(d, &(struct change){ name, value, env_get(d->today, name) }, 1);
+	return offer(d, &(struct change){ name, value, env_get(d->today, name) }, 1);
 }
 
 static const char *change_to(struct doctor *d, const struct env *after)
@@ -149,7 +149,7 @@ static const char *change_to(struct doctor *d, const struct env *after)
 	size_t count = 0;
 	const struct change *changes = env_changes(d->today, after, &count);
 
-	return doctor_change(d, changes, count);
+	return offer(d, changes, count);
 }
 
 const char *doctor_exports(struct doctor *d, const struct env *env, const struct install *rocm)

@@ -129,8 +129,7 @@ gfx_id doctor_card_target(const struct card *card);       /* of one that has no 
 bool doctor_main_gpu_is_unserved(const struct doctor *d); /* a discrete one lacks code, and none is usable */
 bool doctor_torch_is_for_nvidia(const struct doctor *d);
 
-/* Every cure that sets or unsets variables is made by this one. NULL if there are no changes. */
-const char *doctor_change(struct doctor *d, const struct change *changes, size_t count);
+/* Every cure that sets or unsets variables is made by one of these. NULL if there are no changes. */
 const char *doctor_set(struct doctor *d, const char *name, const char *value); /* just that. NULL unsets */
 /* The commands that turn today's environment into what --env would make of `env`, with this ROCm in use. */
 const char *doctor_exports(struct doctor *d, const struct env *env, const struct install *rocm);

@@ -24,12 +24,12 @@ static const char *switch_to(struct doctor *d, const struct install *other)
 
 	if (kept->message || other->is_private || d->machine->rocm.by_python || strpbrk(other->dir, ":;$"))
 		return kept->command;
-	const char *path = env_get(&d->verdict->own, VAR_LIBRARY_PATH);
+	const char *path = env_value(&d->verdict->own, VAR_LIBRARY_PATH);
 	struct env env = env_copy(&d->verdict->own);
 
 	env_set(&env, VAR_LEDGER, NULL);
 	env_set(&env, "ROCM_PATH", text_in(path_base(other->dir), "lib lib64") ? path_dir(other->dir) : other->dir);
-	env_set(&env, VAR_LIBRARY_PATH, path && *path ? text_format("%s:%s", other->dir, path) : other->dir);
+	env_set(&env, VAR_LIBRARY_PATH, path ? text_format("%s:%s", other->dir, path) : other->dir);
 	*kept = (struct advice){ "", doctor_exports(d, &env, other) };
 	return kept->command;
 }

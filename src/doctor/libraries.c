@@ -49,26 +49,33 @@ static const char *repair(struct doctor *d, const struct install *install)
 	return install->problem.code == PROBLEM_NO_FORCED_INDEX ? doctor_set(d, "ROCBLAS_TENSILE_LIBPATH", NULL) : NULL;
 }
 
+static void examine_linked(struct doctor *d)
+{
+	const struct install *rocm = &d->machine->rocm;
+	const char *cure = repair(d, rocm);
+	struct advice advice = {
+		" A program needs all of the ROCm release that it was built for. Install that, or get a build for the "
+		"ROCm that is here. The command shows which that is, or how to get one.",
+		"gpuinfo --doctor", true
+	};
+
+	if (rocm->missing)
+		advice = (struct advice){ " Install that library, or put its directory on LD_LIBRARY_PATH.",
+					  cure ? cure : text_format("ldd %s", quote_sh(d->machine->program.path)),
+					  !cure };
+	else if (cure)
+		advice = or_look(cure);
+	doctor_advise(d, rocm->dir || rocm->missing ? FINDING_ROCM_BROKEN : FINDING_ROCM_ABSENT, SEVERITY_ERROR, NULL,
+		      text_format("The program %s.", reason_for_no_rocm(d->machine)), advice);
+}
+
 static void examine_incomplete(struct doctor *d)
 {
 	const struct install *rocm = &d->machine->rocm;
 	const char *cure = repair(d, rocm);
 
-	if (rocm->as_linked && rocm->missing)
-		doctor_advise(d, FINDING_ROCM_BROKEN, SEVERITY_ERROR, NULL,
-			      text_format("The program %s.", reason_for_no_rocm(d->machine)),
-			      (struct advice){ " Install that library, or put its directory on "
-					       "LD_LIBRARY_PATH.",
-					       cure ? cure : text_format("ldd %s", quote_sh(d->machine->program.path)),
-					       !cure });
-	else if (rocm->as_linked && rocm->problem.code != PROBLEM_UNNAMEABLE)
-		doctor_advise(d, rocm->dir ? FINDING_ROCM_BROKEN : FINDING_ROCM_ABSENT, SEVERITY_ERROR, NULL,
-			      text_format("The program %s.", reason_for_no_rocm(d->machine)),
-			      cure ? or_look(cure)
-				   : (struct advice){ " A program needs all of the ROCm release that it was built for. "
-						      "Install that, or get a build for the ROCm that is here. The "
-						      "command shows which that is, or how to get one.",
-						      "gpuinfo --doctor", true });
+	if (rocm->as_linked && rocm->problem.code != PROBLEM_UNNAMEABLE)
+		examine_linked(d);
 	else if (install_status(rocm) == ROCM_ABSENT)
 		doctor_advise(d, FINDING_ROCM_ABSENT, SEVERITY_ERROR, NULL,
 			      "No ROCm was found. Ollama, PyTorch's wheels and container images bring their own; other "

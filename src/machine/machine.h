@@ -248,7 +248,6 @@ struct subject {
 	struct list mapped; /* the libraries that it has loaded */
 	bool env_unknown;   /* it has blanked its environment, and no parent tells it */
 	bool holds_kfd;     /* it has /dev/kfd open, which proves access */
-	bool other_root;    /* it sees other files than we do */
 };
 
 /* An account that this verdict does not cover: that of a running service, or the user behind sudo. */

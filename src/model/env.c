@@ -18,6 +18,13 @@ const char *env_get(const struct env *env, const char *name)
 	return var ? var->value : NULL;
 }
 
+const char *env_value(const struct env *env, const char *name)
+{
+	const char *value = name ? env_get(env, name) : NULL;
+
+	return value && *value ? value : NULL;
+}
+
 void env_set(struct env *env, const char *name, const char *value)
 {
 	struct var *var = find(env, name);

@@ -249,6 +249,7 @@ struct env {
 };
 
 const char *env_get(const struct env *env, const char *name);
+const char *env_value(const struct env *env, const char *name);     /* NULL also if it is empty, or for no name */
 void env_set(struct env *env, const char *name, const char *value); /* NULL unsets */
 struct env env_copy(const struct env *env);
 bool env_is_override(const char *name); /* the global form or a per-node one */

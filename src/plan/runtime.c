@@ -119,9 +119,9 @@ static const uint64_t *unique_ids(const struct machine *m, const size_t *order, 
 /* HIP ignores OpenCL's mask, but a program that chooses by itself makes a ROCR one of it. */
 static const char *rocr_name(const struct machine *m, const struct env *env)
 {
-	const char *ordinal = m->program.habits & HABIT_CHOOSES ? env_get(env, VAR_ORDINAL) : NULL;
+	const bool takes_ordinal = (m->program.habits & HABIT_CHOOSES) && env_value(env, VAR_ORDINAL);
 
-	return ordinal && *ordinal && !env_get(env, VAR_ROCR) && !env_get(env, VAR_HIP) ? VAR_ORDINAL : VAR_ROCR;
+	return takes_ordinal && !env_get(env, VAR_ROCR) && !env_get(env, VAR_HIP) ? VAR_ORDINAL : VAR_ROCR;
 }
 
 struct view runtime_view(const struct machine *machine, const struct env *env, const struct rules *rules)

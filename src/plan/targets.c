@@ -189,7 +189,6 @@ void targets_settle(struct verdict *v)
 {
 	const struct machine *m = v->machine;
 	const bool has_rocm = install_status(&m->rocm) == ROCM_COMPLETE;
-	const char *igpus = env_get(&v->own, VAR_IGPUS);
 	struct view cleaned;
 
 	v->cleaned = without_bad_overrides(v, &cleaned);
@@ -198,7 +197,7 @@ void targets_settle(struct verdict *v)
 
 		fate->target = fate->reached ? best_target(v, i, &cleaned.gpus[i]) : 0;
 		fate->capable = fate->allowed && fate->target && has_rocm && !gpu_lacks_memory(&m->gpus[i]);
-		if (fate->capable && igpus && *igpus && plan_is_dropped(v, i, &v->own))
+		if (fate->capable && env_value(&v->own, VAR_IGPUS) && plan_is_dropped(v, i, &v->own))
 			fate->exclusion = EXCLUDED_BY_PROGRAM;
 	}
 	leave_out_small_gpus(v);

@@ -96,10 +96,10 @@ static void add_account(struct machine *m, const struct task *task, const char *
 static void read_sudo_user(struct reader *r)
 {
 	struct machine *m = r->machine;
-	const char *kept = "", *name = env_get(&m->env, "SUDO_USER");
+	const char *kept = "", *name = env_value(&m->env, "SUDO_USER");
 	uint64_t uid = 0;
 	const bool has_uid = parse_number(env_get(&m->env, "SUDO_UID"), 10, UINT32_MAX, &uid);
-	struct query query = { m, has_uid ? KNOWN(uid) : UNKNOWN, name && *name ? name : NULL };
+	struct query query = { m, has_uid ? KNOWN(uid) : UNKNOWN, name };
 	const struct num gid = has_uid || query.name ? look_up(r, &query) : UNKNOWN;
 	struct rights rights = { (uint32_t)query.uid.value };
 

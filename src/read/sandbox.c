@@ -38,9 +38,9 @@ static const char *value_in(struct reader *r, const char *path, const char *pref
 
 static const char *declared_kind(struct reader *r)
 {
-	const char *kind = env_get(&r->machine->env, "container");
+	const char *kind = env_value(&r->machine->env, "container");
 
-	if (!kind || !*kind)
+	if (!kind)
 		kind = value_in(r, "/run/systemd/container", "");
 	if (!kind && !r->machine->host.uid) /* only root may read it */
 		kind = value_in(r, "/proc/1/environ", "container=");

@@ -133,7 +133,6 @@ static int enter(struct reader *r, const struct task *task, const char **file)
 	*file = "root";
 	if ((error = root_enter(r->root, task->dir, subject->exe, mem_copy(&task->rights, 1, sizeof task->rights))))
 		return error;
-	subject->other_root = !text_same(r->root->guest.top, "/");
 	take_identity(r, &task->rights, cwd ? as_it_sees(cwd, top) : NULL);
 	return 0;
 }

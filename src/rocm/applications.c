@@ -143,13 +143,6 @@ static bool has_loaded(const struct link_map *map, const char *prefix)
 	return false;
 }
 
-static const char *setting(const struct reader *r, const char *name)
-{
-	const char *value = name ? env_get(&r->machine->env, name) : NULL;
-
-	return value && *value ? value : NULL;
-}
-
 /* The place that a variable names, if it is among them, is the only one. */
 static struct list narrowed(struct list places, const char *only)
 {
@@ -162,7 +155,7 @@ static struct list narrowed(struct list places, const char *only)
 static const char *choose_back_end(struct reader *r, const struct application *application, const struct list *places,
 				   struct list *names)
 {
-	const char *added = setting(r, application->file_variable);
+	const char *added = env_value(&r->machine->env, application->file_variable);
 	const char *found = find_back_end(r, places, application->back_end, names);
 
 	if (added && (!found || text_after(path_base(added), application->back_end)))
@@ -180,7 +173,7 @@ static void load(struct link_map *map, const struct application *application, st
 	struct reader *r = map->loader->reader;
 	struct program *program = &r->machine->program;
 	const char *exe_dir = path_dir(map->files[0].file->path), *library_dir = path_dir(mark.file->path);
-	const char *only = setting(r, application->place_variable);
+	const char *only = env_value(&r->machine->env, application->place_variable);
 
 	for (size_t i = 1; i < map->count; i++) /* a program that the first one starts */
 		if (!strstr(path_base(map->files[i].file->path), ".so"))

@@ -47,14 +47,14 @@ static void add_packs(struct reader *r, const char *pattern, struct bundle *bund
 static void add_split(struct reader *r, const char *file, bool is_own, const struct list *written)
 {
 	const struct env *env = &r->machine->env;
-	const char *forced = env_get(env, "ROCM_KPACK_PATH");
-	const struct list given = text_words(forced && *forced ? forced : env_get(env, "ROCM_KPACK_PATH_PREFIX"), ":");
+	const char *forced = env_value(env, "ROCM_KPACK_PATH");
+	const struct list given = text_words(forced ? forced : env_get(env, "ROCM_KPACK_PATH_PREFIX"), ":");
 	struct bundle *bundle = mem_alloc(1, sizeof *bundle);
 
 	bundle->copies = 1;
 	for (size_t i = 0; i < given.count && i < MAX_LIST; i++)
 		add_packs(r, read_absolute(r, given.items[i]), bundle);
-	for (size_t i = 0; i < written->count && !(forced && *forced); i++)
+	for (size_t i = 0; i < written->count && !forced; i++)
 		add_packs(r,
 			  *written->items[i] == '/' ? written->items[i] : path_join(path_dir(file), written->items[i]),
 			  bundle);

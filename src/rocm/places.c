@@ -13,11 +13,11 @@ static bool is_any(const char *name)
 
 static const char *start_of(struct reader *r, const char *name, const char *exe_dir, const char *library_dir)
 {
-	const char *value = env_get(&r->machine->env, name);
+	const char *value = env_value(&r->machine->env, name);
 
 	if (text_in(name, "EXE LIB"))
 		return text_same(name, "EXE") ? exe_dir : library_dir;
-	return value && *value ? read_absolute(r, value) : NULL;
+	return value ? read_absolute(r, value) : NULL;
 }
 
 static struct list descend(struct reader *r, const struct list *dirs, const char *part)

@@ -8,17 +8,10 @@ static bool exists(struct reader *r, const char *path)
 	return !read_checked(r, path, root_exists(r->root, path));
 }
 
-static const char *variable(const struct reader *r, const char *name)
-{
-	const char *value = env_get(&r->machine->env, name);
-
-	return value && *value ? value : NULL;
-}
-
 /* Goes on from an entry of PATH. A shell passes over a directory that it cannot use, and so do we. */
 static const char *next_on_path(struct reader *r, const char *name, size_t *entry)
 {
-	const struct list dirs = text_split(variable(r, "PATH"), ":");
+	const struct list dirs = text_split(env_value(&r->machine->env, "PATH"), ":");
 
 	if (dirs.count > MAX_LIST)
 		read_refuse(r, problem_over_limit("PATH", MAX_LIST, "entries"));
@@ -63,7 +56,7 @@ static const char *first_word(struct reader *r, const char *path)
 /* The directory of the Python that pyenv would run, or NULL if it leaves that to the rest of PATH. */
 static const char *pyenv_choice(struct reader *r, const char *pyenv)
 {
-	const char *version = variable(r, "PYENV_VERSION");
+	const char *version = env_value(&r->machine->env, "PYENV_VERSION");
 
 	for (const char *dir = version ? NULL : path_dir(read_absolute(r, "x")); dir && !version;
 	     dir = dir[1] ? path_dir(dir) : NULL)
@@ -183,7 +176,8 @@ struct list python_shared_sites(struct reader *r, const char *interpreter)
 {
 	static const char *const of_usr[] = { "/usr/local/lib/%s/dist-packages", "/usr/local/lib64/%s/site-packages",
 					      "/usr/local/lib/%s/site-packages", "/usr/lib/python3/dist-packages" };
-	const char *user = variable(r, "PYTHONUSERBASE"), *home = variable(r, "HOME"), *real = NULL, *name = NULL;
+	const char *user = env_value(&r->machine->env, "PYTHONUSERBASE"), *home = env_value(&r->machine->env, "HOME"),
+		   *real = NULL, *name = NULL;
 	struct list sites = { 0 };
 
 	if (is_isolated(r, interpreter) || read_checked(r, interpreter, root_resolve(r->root, interpreter, &real)) ||
@@ -191,7 +185,7 @@ struct list python_shared_sites(struct reader *r, const char *interpreter)
 		return sites;
 	const char *prefix = path_dir(path_dir(real));
 
-	if ((user || home) && !variable(r, "PYTHONNOUSERSITE"))
+	if ((user || home) && !env_value(&r->machine->env, "PYTHONNOUSERSITE"))
 		list_add(&sites, text_format("%s/lib/%s/site-packages",
 					     read_absolute(r, user ? user : path_join(home, ".local")), name));
 	for (size_t i = 0; i < COUNT(of_usr) && text_same(prefix, "/usr"); i++)

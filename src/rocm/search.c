@@ -184,10 +184,10 @@ static bool is_fedora_module(const char *name)
 /* The directory that a variable names. Also makes that variable the origin of what is found next. */
 static const char *from_variable(struct search *s, const char *name)
 {
-	const char *value = env_get(&s->reader->machine->env, name);
+	const char *value = env_value(&s->reader->machine->env, name);
 
 	s->origin = name;
-	return value && *value ? read_absolute(s->reader, value) : NULL;
+	return value ? read_absolute(s->reader, value) : NULL;
 }
 
 /* The environment that a variable names, or else the one that python3 belongs to. */
