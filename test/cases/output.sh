@@ -126,3 +126,7 @@ done
 t 'the demo'
 root=$machines/demo.capture
 value status 'left-out needs-env'
+g
+sed -n '/^GPU NAME/,/^```/p' "$top/README.md" | grep '^[^`]' >"$work/sample"
+holds test -s "$work/sample"
+while IFS= read -r line; do has "$out" "$line"; done <"$work/sample"
