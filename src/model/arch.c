@@ -17,7 +17,7 @@
 #define RDNA4M .family = "RDNA4m", .generic = "11-7", .matrix = "wmma", .traits = TRAIT_APU | TRAIT_BF16 | TRAIT_FP8
 #define RDNA4                                                                                                          \
 	.family = "RDNA4", .generic = "12", .label_family = "GC_12_0_0", .matrix = "wmma", .fp32 = 256, .fp16 = 1024,  \
-	.int8 = 2048, .transfers = 16, .traits = TRAIT_BF16 | TRAIT_FP8
+	.int8 = 2048, .transfers = 16, .traits = TRAIT_BF16 | TRAIT_FP8 | TRAIT_HALF_KNOWN
 #define INSTINCT (TRAIT_BF16 | TRAIT_FP8 | TRAIT_PARTITIONS)
 
 static const struct arch arches[] = {

@@ -43,7 +43,8 @@ enum trait {
 	TRAIT_BF16 = 2,
 	TRAIT_FP8 = 4,
 	TRAIT_PARTITIONS = 8,
-	TRAIT_SAVE_AREA = 16 /* the driver must tell the runtime the size of its wave save area */
+	TRAIT_SAVE_AREA = 16, /* the driver must tell the runtime the size of its wave save area */
+	TRAIT_HALF_KNOWN = 32 /* to the releases before its own, which crash if an override gets them to take it */
 };
 
 /* Whether a chip can run another target's code. Risky includes what no one has graded. */

@@ -48,7 +48,7 @@ const struct load *loads_of_lineup(const struct verdict *v, struct lineup lineup
 
 /*
  * HIP sets up every GPU that ROCr offers, by its real family. It crashes where an override hides that the GPU is
- * older than gfx9, or says so falsely, or gets it to take a generation that it does not know.
+ * older than gfx9, or says so falsely, or gets it to take a generation that it half knows.
  */
 bool plan_is_crashed_by(const struct verdict *v, size_t gpu, const struct sight *sight)
 {
@@ -60,7 +60,7 @@ bool plan_is_crashed_by(const struct verdict *v, size_t gpu, const struct sight 
 		return false;
 	for (size_t i = 0; i < known->count; i++)
 		knows_generation |= GFX_MAJOR(known->ids[i]) == GFX_MAJOR(real);
-	return !knows_generation || gfx_is_old(real) != gfx_is_old(sight->gfx);
+	return (!knows_generation && gfx_has(real, TRAIT_HALF_KNOWN)) || gfx_is_old(real) != gfx_is_old(sight->gfx);
 }
 
 const struct load *loads_of_view(const struct verdict *v, const struct view *view)

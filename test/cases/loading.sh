@@ -62,6 +62,12 @@ value status 'needs-env hidden'
 with $O=10.3.0 $R=0
 value status 'ready hidden'
 
+t 'so does one on gfx12 under 6.1, but not one on a generation that nothing knows'
+variant 'gpus rx6900xt rx9070xt; rocm 6.1.0; echo $O=10.3.0'
+value status 'needs-env unsupported'
+variant 'gpu rx6900xt; gpu rx9070xt id=ffff target=130100; rocm 6.1.0; echo $O=10.3.0'
+value status 'ready unsupported'
+
 t 'past our table, the exports are right whether the runtime knows a target or not'
 for release in 7.14.0 11.0.0; do
 	machine "gpu rx7600 target=130000; gpu rx9070xt; rocm $release"
