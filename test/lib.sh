@@ -3,6 +3,7 @@
 LC_ALL=C
 export LC_ALL
 machines=$here/machines top=${here%/*} RUN=${RUN-}
+[ -z "$RUN" ] || RUN=$(command -v "${RUN%% *}")${RUN#"${RUN%% *}"} # a machine may have a PATH of its own
 nl='
 '
 # shellcheck source=test/machines/parts.sh
