@@ -278,6 +278,18 @@ static struct advice own_repository(const struct order *o)
 	return (struct advice){ " The command adds the missing package.", command };
 }
 
+/* Whether a card older than gfx9 would keep a release from starting. */
+static bool is_stopped(const struct order *o, uint32_t release)
+{
+	bool has_old = false;
+
+	for (size_t i = 0; i < o->d->machine->gpu_count; i++)
+		has_old |= gfx_is_old(o->d->machine->gpus[i].gfx);
+	for (size_t i = 0; i < o->others.count; i++) /* the driver may not run them yet */
+		has_old |= gfx_is_old(o->others.ids[i]);
+	return has_old && releases_any_has((struct releases){ release, release }, FEATURE_OLD_STOPS_ALL);
+}
+
 static struct advice own_packages(const struct order *o)
 {
 	const struct machine *m = o->d->machine;
@@ -285,7 +297,8 @@ static struct advice own_packages(const struct order *o)
 	const gfx_id target = distribution_target(system, o->gfx);
 	const bool has_them =
 		text_in(m->rocm.origin, "ld.so.cache distribution nix") || text_same(m->rocm.dir, "/opt/rocm/lib");
-	bool fits = target && !(has_them && install_status(&m->rocm) != ROCM_NO_BLAS);
+	bool fits =
+		target && !(has_them && install_status(&m->rocm) != ROCM_NO_BLAS) && !is_stopped(o, system->release);
 
 	for (size_t i = 0; i < o->others.count; i++)
 		fits &= distribution_target(system, o->others.ids[i]) || !amd_target(o->others.ids[i], false);

@@ -61,6 +61,14 @@ variant 'gpus rx7900xtx radeonvii; rocm 6.4.0'
 finds warning:no-kernels
 has "$(sourced finding1_fix)" "$NIGHTLY 'rocm[libraries,device-gfx906,device-gfx1100]'"
 
+t 'not a release that an older card would stop for all, as it does 7.0 to 10.0'
+for parts in 'gpus rx580 rx7900xtx' 'other 1002 67df none; other 1002 744c none'; do
+	for row in 'fedora 43|dnf install rocblas' 'fedora 44|amdrocm10.1-gfx1100' 'ubuntu 26.04|amdrocm10.1-gfx1100' "arch|$STABLE/whl-next/"; do
+		variant "$parts; system ${row%|*}"
+		reads "${row#*|}" --doctor
+	done
+done
+
 t 'else wheels, in a new environment'
 machine 'gpu rx9070xt; system ubuntu 22.04'
 finds error:rocm-absent
