@@ -37,12 +37,26 @@ static const struct devices {
 	{ GFX(10, 3, 5), "164d 1681" },
 };
 
-/* Later cards, for advice while the driver does not run them. */
+/* Cards that the runtime does not list, for advice while the driver does not run them. */
 static const struct devices later_devices[] = {
-	{ GFX(9, 4, 2), "74a0 74a1 74a5" },  { GFX(9, 5, 0), "75a0 75a3" },  { GFX(10, 3, 6), "13c0 1506 164e" },
-	{ GFX(11, 0, 0), "7448 744c 745e" }, { GFX(11, 0, 1), "7470 747e" }, { GFX(11, 0, 2), "7480 7483 7489" },
-	{ GFX(11, 0, 3), "15bf 15c8 1900" }, { GFX(11, 5, 0), "150e" },      { GFX(11, 5, 1), "1586" },
-	{ GFX(11, 5, 2), "1114" },           { GFX(12, 0, 0), "7590" },      { GFX(12, 0, 1), "7550 7551" },
+	{ GFX(9, 4, 2), "74a0 74a1 74a2 74a5 74a9 74b5 74b9 74bd" },
+	{ GFX(9, 5, 0), "75a0 75a1 75a3" },
+	{ GFX(10, 1, 0), "7319 731b" },
+	{ GFX(10, 1, 2), "734f" },
+	{ GFX(10, 3, 0), "73af" },
+	{ GFX(10, 3, 2), "73e3" },
+	{ GFX(10, 3, 4), "7424" },
+	{ GFX(10, 3, 6), "13c0 1506 164e" },
+	{ GFX(11, 0, 0), "7448 7449 744a 744b 744c 745e" },
+	{ GFX(11, 0, 1), "7460 7461 7470 747e" },
+	{ GFX(11, 0, 2), "73f0 7480 7481 7483 7487 7489 748b 7499 749f" },
+	{ GFX(11, 0, 3), "15bf 15c8 1900 1901" },
+	{ GFX(11, 5, 0), "150e" },
+	{ GFX(11, 5, 1), "1586" },
+	{ GFX(11, 5, 2), "1114" },
+	{ GFX(11, 5, 3), "1902" },
+	{ GFX(12, 0, 0), "7590" },
+	{ GFX(12, 0, 1), "7550 7551" },
 };
 
 enum { DEVICE_MI300A = 0x74a0, DEVICE_MENDOCINO = 0x1506 };

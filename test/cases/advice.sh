@@ -69,6 +69,35 @@ for parts in 'gpus rx580 rx7900xtx' 'other 1002 67df none; other 1002 744c none'
 	done
 done
 
+# By the PCI ID Project's pci.ids and AMD's GPUOpen-Tools/device_info.
+t 'with no driver, the device id tells what to install'
+while read -r target ids; do
+	for id in $ids; do
+		variant "other 1002 $id none; system ubuntu 22.04"
+		finds 'error:driver-absent error:rocm-absent' </dev/null
+		has "$(sourced finding1_fix)" "device-gfx$target]"
+	done
+done <<EOF
+942 74a0 74a1 74a2 74a5 74a9 74b5 74b9 74bd
+950 75a0 75a1 75a3
+1010 7319 731b
+1012 734f
+1030 73af
+1032 73e3
+1034 7424
+1036 13c0 1506 164e
+1100 7448 7449 744a 744b 744c 745e
+1101 7460 7461 7470 747e
+1102 73f0 7480 7481 7483 7487 7489 748b 7499 749f
+1103 15bf 15c8 1900 1901
+1150 150e
+1151 1586
+1152 1114
+1153 1902
+1200 7590
+1201 7550 7551
+EOF
+
 t 'else wheels, in a new environment'
 machine 'gpu rx9070xt; system ubuntu 22.04'
 finds error:rocm-absent
