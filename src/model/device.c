@@ -38,7 +38,7 @@ static const struct devices {
 };
 
 /* Cards that the runtime does not list, for advice while the driver does not run them. */
-static const struct devices later_devices[] = {
+static const struct devices unlisted_devices[] = {
 	{ GFX(9, 4, 2), "74a0 74a1 74a2 74a5 74a9 74b5 74b9 74bd" },
 	{ GFX(9, 5, 0), "75a0 75a1 75a3" },
 	{ GFX(10, 1, 0), "7319 731b" },
@@ -83,7 +83,7 @@ gfx_id device_likely_target(struct num device_id)
 {
 	const gfx_id listed = look_up(devices, COUNT(devices), device_id);
 
-	return listed ? listed : look_up(later_devices, COUNT(later_devices), device_id);
+	return listed ? listed : look_up(unlisted_devices, COUNT(unlisted_devices), device_id);
 }
 
 struct num device_is_integrated(struct num device_id, gfx_id gfx)
