@@ -123,6 +123,17 @@ for shell in bash zsh fish; do
 	for word in $(echo "$options" | sed 's/^--*//') memory_free status=ready gfx90a podman; do has "$script" "$word"; done
 done
 
+t 'the help and the manual have every word that --env and --emit take, and no other'
+words() { tr -s ' ,|' '\n' | grep -vx or | sort; }
+for option in env emit; do
+	refuses 2 'it takes' "--$option=nothing"
+	taken=$(echo "$err" | sed -n 's/.*(it takes \(.*\))/\1/p' | words)
+	g --help
+	is "$(echo "$out" | sed -n -e "/^  --$option/!d" -e 's/.*: //p' -e 's/.* for //p' | words)" "$taken"
+	is "$(section OPTIONS | sed -n "s/^\.It Fl -$option .*Cm //p" | words)" "$taken"
+done
+is "$(section CONTAINERS | sed -n 's/^\.It Cm //p' | words)" "$taken"
+
 t 'the demo'
 root=$machines/demo.capture
 value status 'left-out needs-env'
